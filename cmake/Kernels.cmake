@@ -1,0 +1,21 @@
+# Compiles every *.kernel.c once for each instruction set in src/base/isa.h, and adds the results
+# to `objects`. Nothing else gets these flags, so the library runs on any processor of its family.
+set(instruction_sets scalar)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND instruction_sets avx2 avx512)
+  set(avx2_flags -mavx2 -mfma -mbmi -mbmi2 -mpopcnt -mpclmul)
+  set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  list(APPEND instruction_sets neon)
+endif()
+
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS src/*.kernel.c)
+if(kernels)
+foreach(isa ${instruction_sets})
+  add_library(dendrix_${isa} OBJECT ${kernels})
+  target_link_libraries(dendrix_${isa} PRIVATE dendrix_internals)
+  target_compile_definitions(dendrix_${isa} PRIVATE DX_ISA=${isa} DX_ISA_${isa})
+  target_compile_options(dendrix_${isa} PRIVATE ${${isa}_flags})
+  list(APPEND objects $<TARGET_OBJECTS:dendrix_${isa}>)
+endforeach()
+endif()

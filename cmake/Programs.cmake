@@ -1,0 +1,32 @@
+# Each C file in examples/ and bench/, and each tests/test_*.c, is one program. None is built by
+# default: ask for it by name, or for the target `examples`, `bench` or `tests`.
+function(add_programs group pattern)
+  add_custom_target(${group})
+  file(GLOB files CONFIGURE_DEPENDS ${pattern})
+  foreach(file ${files})
+    get_filename_component(name ${file} NAME_WE)
+    add_executable(${name} EXCLUDE_FROM_ALL ${file})
+    target_link_libraries(${name} PRIVATE ${ARGN} dendrix_static)
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY programs)
+    add_dependencies(${group} ${name})
+    if(group STREQUAL tests)
+      add_test(NAME ${name} COMMAND ${name})
+    endif()
+  endforeach()
+endfunction()
+
+add_programs(examples examples/*.c)
+add_programs(bench bench/*.c dendrix_internals)
+
+pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
+if(CMOCKA_FOUND)
+  enable_testing()
+  file(GLOB support CONFIGURE_DEPENDS tests/support/*.c)
+  add_library(test_support STATIC EXCLUDE_FROM_ALL ${support})
+  target_link_libraries(test_support PUBLIC dendrix_internals PkgConfig::CMOCKA dendrix_static)
+  add_programs(tests tests/test_*.c test_support)
+endif()
+
+if(DENDRIX_SANITIZE MATCHES fuzzer)
+  add_programs(fuzz fuzz/*.c dendrix_internals -fsanitize=fuzzer)
+endif()

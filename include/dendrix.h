@@ -1,0 +1,301 @@
+/* Dendrix: anomaly detection with the Dendritic Cell Algorithm. MIT licence.
+ *
+ * Rules that hold for the whole API:
+ *  - A function that can fail returns a dx_status and, unless `error` is NULL, fills it with a
+ *    message for the user. After a failure there is nothing to free.
+ *  - `options` may be NULL, which means every default.
+ *  - Every dx_*_free accepts NULL. Text is UTF-8.
+ *  - The library never prints, exits or keeps global state, and no thread outlives a call.
+ *  - Anything passed as const may be shared between threads. Callbacks run on the calling thread.
+ *  - Anomaly is the positive class, and a higher score is more anomalous.
+ */
+#ifndef DENDRIX_H
+#define DENDRIX_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define DX_VERSION "0.1.0"
+#define DX_API __attribute__((visibility("default")))
+
+/* The version of the library that is linked. */
+DX_API const char *dx_version(void);
+
+/* ---- Errors -------------------------------------------------------------------------------- */
+
+typedef enum dx_status {
+    DX_OK,
+    DX_BAD_INPUT, /* the data or the model cannot be used */
+    DX_BAD_USAGE, /* an option or an argument is wrong */
+    DX_IO_ERROR,
+    DX_NO_MEMORY,
+    DX_CANCELLED /* a callback asked to stop */
+} dx_status;
+
+/* The message may quote the user's data, with control characters replaced by '?'. */
+typedef struct dx_error {
+    dx_status status;
+    char message[1024];
+} dx_error;
+
+/* ---- Output -------------------------------------------------------------------------------- */
+
+/* Where the library writes a document. `write` returns false to fail the call. */
+typedef struct dx_sink {
+    bool (*write)(void *user, const char *bytes, size_t size);
+    void *user;
+} dx_sink;
+
+/* Replaces `path` with what `produce` writes, atomically: after any failure, or a kill, the old
+ * file is whole. A device or a pipe is written directly. */
+typedef dx_status (*dx_producer)(const void *user, dx_sink sink, dx_error *error);
+DX_API dx_status dx_write_file(const char *path, dx_producer produce, const void *user,
+                               dx_error *error);
+
+/* ---- Options ------------------------------------------------------------------------------- */
+
+/* Named settings, spelled as on the command line without the dashes; see docs/options.md. */
+typedef struct dx_options dx_options;
+
+/* Both return NULL when memory runs out. */
+DX_API dx_options *dx_options_new(void);
+DX_API dx_options *dx_options_copy(const dx_options *options);
+DX_API void dx_options_free(dx_options *options);
+
+/* Checks and copies `value`; NULL restores the default. A flag takes "true" or "false", a number
+ * may be a percentage, and a list is separated by commas. */
+DX_API dx_status dx_options_set(dx_options *options, const char *name, const char *value,
+                                dx_error *error);
+
+/* Called often during long work. `fraction` is in 0..1, or negative when the end is unknown.
+ * Return false to stop the work with DX_CANCELLED. */
+typedef bool (*dx_progress_fn)(void *user, const char *stage, double fraction);
+DX_API void dx_options_on_progress(dx_options *options, dx_progress_fn progress, void *user);
+
+/* Called with each decision that the user should hear of, such as the choice of label. */
+typedef void (*dx_note_fn)(void *user, const char *note);
+DX_API void dx_options_on_note(dx_options *options, dx_note_fn note, void *user);
+
+typedef enum dx_option_type {
+    DX_OPTION_FLAG,
+    DX_OPTION_INTEGER,
+    DX_OPTION_NUMBER,
+    DX_OPTION_CHOICE,
+    DX_OPTION_TEXT,
+    DX_OPTION_LIST
+} dx_option_type;
+
+typedef struct dx_option {
+    const char *name;
+    dx_option_type type;
+    const char *placeholder; /* stands for the value in help */
+    const char *preset;      /* the default, or NULL when `help` says what happens without one */
+    const char *help;
+    double least, most;                  /* the range of a number, inclusive */
+    const char *most_word;               /* a word that stands for `most`, such as "all" */
+    const char *(*choice)(size_t index); /* lists the choices, then returns NULL */
+    const char *alias;
+} dx_option;
+
+/* The work that a group of options bears on. */
+enum {
+    DX_FOR_RUNNING = 1, /* everything */
+    DX_FOR_READING = 2, /* reading any data file */
+    DX_FOR_COLUMNS = 4, /* choosing the label and the features */
+    DX_FOR_TRAINING = 8,
+    DX_FOR_FOLDS = 16,
+    DX_FOR_COMPARING = 32,
+    DX_FOR_EXPLAINING = 64,
+    DX_FOR_WATCHING = 128,
+    DX_FOR_EXPORTING = 256
+};
+
+typedef struct dx_option_group {
+    const char *title;
+    unsigned purposes; /* DX_FOR_* bits */
+    const dx_option *options;
+    size_t count;
+} dx_option_group;
+
+/* Lists every group of options, then returns NULL. */
+DX_API const dx_option_group *dx_option_group_at(size_t index);
+
+/* ---- Tables -------------------------------------------------------------------------------- */
+
+typedef struct dx_table dx_table;
+
+/* Reads files as one table for training, and chooses its label and features by the column options.
+ * "-" is standard input. docs/input.md lists the formats, the rules and the limits. */
+DX_API dx_status dx_table_read(const char *const *paths, size_t path_count,
+                               const dx_options *options, dx_table **table, dx_error *error);
+
+/* Writes, as JSON, what dx_table_read would decide about these files, and why. A label that is
+ * ambiguous is part of the answer, not a failure. */
+DX_API dx_status dx_inspect(const char *const *paths, size_t path_count, const dx_options *options,
+                            dx_sink sink, dx_error *error);
+
+typedef enum dx_type {
+    DX_I8,
+    DX_U8,
+    DX_I16,
+    DX_U16,
+    DX_I32,
+    DX_U32,
+    DX_I64,
+    DX_U64,
+    DX_F32,
+    DX_F64
+} dx_type;
+
+/* The caller's values, `stride` bytes apart. They are not copied, so they must outlive the table.
+ */
+typedef struct dx_array {
+    const void *data;
+    dx_type type;
+    ptrdiff_t stride;
+} dx_array;
+
+/* Builds a table over the caller's memory. A missing number is NaN. A category is an integer that
+ * indexes `words`, which are copied; a negative one is missing. */
+DX_API dx_status dx_table_new(size_t rows, dx_table **table, dx_error *error);
+DX_API dx_status dx_table_add_numbers(dx_table *table, const char *name, dx_array values,
+                                      dx_error *error);
+DX_API dx_status dx_table_add_categories(dx_table *table, const char *name, dx_array codes,
+                                         const char *const *words, size_t word_count,
+                                         dx_error *error);
+
+/* Readies a built table for training: applies the column options (label, weight, time and so on).
+ * Every other column becomes a feature. A table that is only scored does not need it. */
+DX_API dx_status dx_table_assign_roles(dx_table *table, const dx_options *options, dx_error *error);
+
+DX_API size_t dx_table_rows(const dx_table *table);
+DX_API void dx_table_free(dx_table *table);
+
+/* ---- Models -------------------------------------------------------------------------------- */
+
+/* A trained detector, with its schema and label mapping. It never changes. */
+typedef struct dx_model dx_model;
+
+/* The same table, options and seed give the same model on any processor and thread count. */
+DX_API dx_status dx_train(const dx_table *table, const dx_options *options, dx_model **model,
+                          dx_error *error);
+DX_API void dx_model_free(dx_model *model);
+
+/* The model file is JSON; see docs/model-file.md. Saving is atomic, as in dx_write_file. */
+DX_API dx_status dx_model_save(const dx_model *model, const char *path, dx_error *error);
+DX_API dx_status dx_model_load(const char *path, dx_model **model, dx_error *error);
+DX_API dx_status dx_model_write(const dx_model *model, dx_sink sink, dx_error *error);
+DX_API dx_status dx_model_parse(const char *bytes, size_t size, dx_model **model, dx_error *error);
+
+/* The strings belong to the model. A row is an anomaly when its score exceeds the threshold. */
+DX_API const char *dx_model_method(const dx_model *model);
+DX_API double dx_model_threshold(const dx_model *model);
+DX_API const char *dx_model_label(const dx_model *model, bool anomalous);
+DX_API size_t dx_model_feature_count(const dx_model *model);
+DX_API const char *dx_model_feature_name(const dx_model *model, size_t feature);
+
+/* ---- Scoring ------------------------------------------------------------------------------- */
+
+/* Fills `scores` with one number for each row. Columns are matched by name. */
+DX_API dx_status dx_predict(const dx_model *model, const dx_table *table, const dx_options *options,
+                            double *scores, dx_error *error);
+
+/* Scores a file, and hands the scores to `receive` in input order, in one batch or in many.
+ * `receive` returns false to stop with DX_CANCELLED. A model that scores each row by itself runs
+ * in constant memory. */
+typedef bool (*dx_scores_fn)(void *user, size_t first_row, const double *scores, size_t count);
+DX_API dx_status dx_predict_file(const dx_model *model, const char *path, const dx_options *options,
+                                 dx_scores_fn receive, void *user, dx_error *error);
+
+/* Scores one row, with no lock or allocation. `values` has an entry for each of the model's
+ * features: a number, a code from dx_model_category, or NaN for missing. Returns NaN for a model
+ * whose verdicts depend on other rows. */
+DX_API double dx_score_row(const dx_model *model, const float *values);
+
+/* The code of a word in a categorical feature. Every unseen word has the same, valid, code. */
+DX_API float dx_model_category(const dx_model *model, size_t feature, const char *word);
+
+/* ---- Evaluation ---------------------------------------------------------------------------- */
+
+/* Measures are fractions; an undefined one is NaN. */
+typedef struct dx_metrics {
+    uint64_t rows, tp, fp, tn, fn;
+    double accuracy, sensitivity, specificity, precision, f_measure, mcc, auc;
+    double baseline; /* the accuracy of always naming the larger class */
+} dx_metrics;
+
+typedef struct dx_evaluation dx_evaluation;
+
+/* Compare verdicts with the label column that the model was trained on. Rows with no label are
+ * left out. */
+DX_API dx_status dx_evaluate(const dx_model *model, const dx_table *table,
+                             const dx_options *options, dx_evaluation **evaluation,
+                             dx_error *error);
+DX_API dx_status dx_evaluate_file(const dx_model *model, const char *path,
+                                  const dx_options *options, dx_evaluation **evaluation,
+                                  dx_error *error);
+
+/* Refits everything in each fold, and pools the held-out verdicts of all folds and repeats. Folds
+ * are stratified and shuffled, or run forward in time when the rows have an order. */
+DX_API dx_status dx_cross_validate(const dx_table *table, const dx_options *options,
+                                   dx_evaluation **evaluation, dx_error *error);
+
+DX_API const dx_metrics *dx_evaluation_metrics(const dx_evaluation *evaluation);
+DX_API dx_status dx_evaluation_write_json(const dx_evaluation *evaluation, dx_sink sink,
+                                          dx_error *error);
+DX_API void dx_evaluation_free(dx_evaluation *evaluation);
+
+/* ---- Optimisers ---------------------------------------------------------------------------- */
+
+/* What an optimiser knows of a problem. Parameter i starts from N(centre[i], spread[i]), where the
+ * spread is a standard deviation; there are no bounds. It stays valid until `finish`. */
+typedef struct dx_search_space {
+    size_t dimensions;
+    size_t population;
+    const double *centre;
+    const double *spread;
+    uint64_t seed;
+    const dx_options *options;
+} dx_search_space;
+
+/* An optimiser maximises by ask and tell. A candidate is `dimensions` consecutive doubles. */
+typedef struct dx_optimiser {
+    const char *name;
+    const dx_option_group *options; /* NULL for one that is not built in */
+    /* Returns the optimiser's state, or NULL when memory runs out. */
+    void *(*start)(const dx_search_space *space);
+    /* Writes from 1 to `population` candidates and returns their number. `progress` is the share
+     * of the budget that is spent. */
+    size_t (*ask)(void *state, double progress, double *candidates);
+    /* Hands back the whole of the last ask, scored. A failed candidate has fitness -INFINITY. */
+    void (*tell)(void *state, const double *candidates, const double *fitness, size_t count);
+    void (*finish)(void *state);
+} dx_optimiser;
+
+/* Uses the caller's optimiser in place of the "optimiser" option. It must outlive the options. */
+DX_API void dx_options_use_optimiser(dx_options *options, const dx_optimiser *optimiser);
+
+/* Scores a batch of candidates; higher is better. */
+typedef void (*dx_fitness_fn)(void *user, const double *candidates, size_t count, double *fitness);
+
+typedef struct dx_problem {
+    size_t dimensions;
+    const double *centre, *spread; /* as in dx_search_space */
+    dx_fitness_fn fitness;
+    void *user;
+} dx_problem;
+
+/* Runs the optimiser and the stopping rules of `options` on any problem. Fills `best` with the best
+ * candidate ever evaluated, and `fitness` with its score. */
+DX_API dx_status dx_maximise(const dx_problem *problem, const dx_options *options, double *best,
+                             double *fitness, dx_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,83 @@
+/* Replacing a file atomically: write a neighbour, flush it to the disk, and rename it. */
+#include "base/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct output {
+    const char *path; /* as the user gave it */
+    dx_producer produce;
+    const void *user;
+    int descriptor;
+    int failure; /* errno of the write that failed */
+} output;
+
+static bool write_all(void *user, const char *bytes, size_t size)
+{
+    output *out = user;
+    while (size > 0) {
+        ssize_t written = write(out->descriptor, bytes, size);
+        if (written < 0 && errno != EINTR) {
+            out->failure = errno;
+            return false;
+        }
+        if (written > 0) {
+            bytes += written;
+            size -= (size_t)written;
+        }
+    }
+    return true;
+}
+
+static dx_status fill_and_close(output *out, bool durable, dx_error *error)
+{
+    if (out->descriptor < 0)
+        return dx_fail_system(error, "write", out->path);
+    dx_status status = out->produce(out->user, (dx_sink){write_all, out}, error);
+    if (status == DX_OK && durable && fsync(out->descriptor) != 0)
+        out->failure = errno;
+    if (close(out->descriptor) != 0 && !out->failure)
+        out->failure = errno;
+    errno = out->failure;
+    return out->failure ? dx_fail_system(error, "write", out->path) : status;
+}
+
+static dx_status replace(output *out, const char *target, const struct stat *old, dx_error *error)
+{
+    char *draft = NULL;
+    if (asprintf(&draft, "%s.%d.tmp", target, (int)gettid()) < 0)
+        return dx_no_memory(error);
+    unlink(draft); /* left by a killed process that had this id */
+    out->descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (out->descriptor >= 0 && old)
+        fchmod(out->descriptor, old->st_mode & 0777);
+    dx_status status = fill_and_close(out, true, error);
+    if (status == DX_OK && rename(draft, target) != 0)
+        status = dx_fail_system(error, "replace", out->path);
+    if (status != DX_OK)
+        unlink(draft);
+    free(draft);
+    return status;
+}
+
+dx_status dx_write_file(const char *path, dx_producer produce, const void *user, dx_error *error)
+{
+    output out = {.path = path, .produce = produce, .user = user};
+    struct stat old;
+    if (stat(path, &old) != 0)
+        return replace(&out, path, NULL, error);
+    if (!S_ISREG(old.st_mode)) {
+        out.descriptor = open(path, O_WRONLY | O_CLOEXEC);
+        return fill_and_close(&out, false, error);
+    }
+    char *target = realpath(path, NULL); /* a symbolic link stays one */
+    if (!target)
+        return dx_fail_system(error, "write", path);
+    dx_status status = replace(&out, target, &old, error);
+    free(target);
+    return status;
+}

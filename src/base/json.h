@@ -1,0 +1,31 @@
+/* What the library's JSON documents need beyond jansson. Builders return NULL when memory runs
+ * out, and json_pack passes that on. */
+#ifndef DX_BASE_JSON_H
+#define DX_BASE_JSON_H
+
+#include "base/arena.h"
+#include "base/writer.h"
+
+#include <jansson.h>
+
+/* null unless the value is finite. A float is spelled with no more digits than it needs. */
+json_t *dx_json_number(double value);
+json_t *dx_json_float(float value);
+json_t *dx_json_floats(const float *values, size_t count);
+json_t *dx_json_doubles(const double *values, size_t count);
+
+/* Adds `item` to `*array`, taking the reference. If either is NULL, so is `*array` afterwards. */
+void dx_json_append(json_t **array, json_t *item);
+
+/* Read exactly `count` finite numbers. They return NULL for anything else, or if `arena` fails. */
+float *dx_json_read_floats(const json_t *array, size_t count, dx_arena *arena);
+double *dx_json_read_doubles(const json_t *array, size_t count, dx_arena *arena);
+
+/* Writes an indented document, with each array of plain values on one line, and takes the
+ * reference. NULL is reported as a lack of memory. */
+dx_status dx_json_write(json_t *document, dx_sink sink, dx_error *error);
+
+/* A hash of the content that ignores layout, key order and the spelling of numbers. */
+uint64_t dx_json_digest(const json_t *value);
+
+#endif

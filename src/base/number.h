@@ -1,0 +1,30 @@
+/* Numbers to and from text, whatever the locale. */
+#ifndef DX_BASE_NUMBER_H
+#define DX_BASE_NUMBER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* True if all of `text` is one decimal number, "inf" or "nan". Exactly rounded. */
+bool dx_parse_double(const char *text, size_t size, double *value);
+
+typedef struct dx_digits {
+    char text[40];
+} dx_digits;
+
+/* As "%.*g" and "%.*f" in the C locale. */
+dx_digits dx_significant(double value, int digits);
+dx_digits dx_fixed(double value, int decimals);
+
+/* A short spelling that reads back as the same value. */
+dx_digits dx_exact_double(double value);
+dx_digits dx_exact_float(float value);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,50 @@
+#include "base/writer.h"
+
+#include "base/arena.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void flush(dx_writer *out)
+{
+    if (!out->failed && out->used > 0)
+        out->failed = !out->sink.write(out->sink.user, out->buffer, out->used);
+    out->used = 0;
+}
+
+void dx_put_bytes(dx_writer *out, const char *bytes, size_t size)
+{
+    while (size > 0) {
+        if (out->used == sizeof out->buffer)
+            flush(out);
+        size_t part = dx_min(size, sizeof out->buffer - out->used);
+        memcpy(out->buffer + out->used, bytes, part);
+        out->used += part;
+        bytes += part;
+        size -= part;
+    }
+}
+
+void dx_put(dx_writer *out, const char *text) { dx_put_bytes(out, text, strlen(text)); }
+
+void dx_putf(dx_writer *out, const char *format, ...)
+{
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int size = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (size < 0) {
+        out->failed = true;
+        return;
+    }
+    dx_put_bytes(out, text, (size_t)size);
+    free(text);
+}
+
+dx_status dx_writer_finish(dx_writer *out, dx_error *error)
+{
+    flush(out);
+    return out->failed ? dx_fail(error, DX_IO_ERROR, "cannot write the output") : DX_OK;
+}

@@ -1,0 +1,31 @@
+/* What training maximises. */
+#ifndef DX_METRICS_OBJECTIVE_H
+#define DX_METRICS_OBJECTIVE_H
+
+#include "base/options.h"
+#include "metrics/confusion.h"
+
+typedef enum dx_objective_kind {
+    DX_ACCURACY,
+    DX_BALANCED_ACCURACY,
+    DX_F_MEASURE,
+    DX_MCC,
+    DX_COST
+} dx_objective_kind;
+
+typedef struct dx_objective {
+    dx_objective_kind kind;
+    double false_alarm_cost, miss_cost;
+    double false_alarms; /* the rate that sets the threshold instead, or NaN */
+} dx_objective;
+
+/* `preset` applies unless the options name an objective, or imply DX_COST by giving a cost. */
+dx_status dx_objective_from_options(const dx_options *options, dx_objective_kind preset,
+                                    dx_objective *objective, dx_error *error);
+
+const char *dx_objective_name(size_t kind);
+
+/* At most 1, and higher is better. An undefined measure counts as 0. */
+double dx_objective_value(const dx_objective *objective, dx_confusion counts);
+
+#endif

@@ -1,0 +1,75 @@
+#include "optimise/optimisers.h"
+
+#include <string.h>
+
+/* To add an optimiser, write its file and name it here. */
+#define EACH_OPTIMISER(X) X(dx_ga) X(dx_ga_steady) X(dx_pso)
+
+#define DECLARE(optimiser) extern const dx_optimiser optimiser;
+#define ADDRESS(optimiser) &(optimiser),
+EACH_OPTIMISER(DECLARE)
+
+const dx_optimiser *dx_optimiser_at(size_t index)
+{
+    static const dx_optimiser *const optimisers[] = {EACH_OPTIMISER(ADDRESS)};
+    return index < DX_COUNT(optimisers) ? optimisers[index] : NULL;
+}
+
+void *dx_population_start(const dx_search_space *space, size_t state_size)
+{
+    dx_arena arena = {0};
+    dx_population *population = dx_arena_alloc(&arena, 1, state_size);
+    if (!population)
+        return NULL;
+    population->arena = arena;
+    population->space = space;
+    population->size = space->population;
+    population->dimensions = space->dimensions;
+    population->random = dx_random_start(space->seed, 0x5ea2c4);
+    population->members = dx_new(&population->arena, double, space->population * space->dimensions);
+    population->fitness = dx_new(&population->arena, double, space->population);
+    return dx_population_ready(population);
+}
+
+void *dx_population_ready(dx_population *population)
+{
+    if (!population->arena.failed)
+        return population;
+    dx_population_finish(population);
+    return NULL;
+}
+
+void dx_population_finish(void *state) { dx_arena_free(&((dx_population *)state)->arena); }
+
+double dx_population_draw(dx_population *population, size_t dimension)
+{
+    const dx_search_space *space = population->space;
+    return space->centre[dimension] +
+           space->spread[dimension] * dx_random_gaussian(&population->random);
+}
+
+size_t dx_population_draw_all(dx_population *population, double *candidates)
+{
+    for (size_t i = 0; i < population->size; i++)
+        for (size_t d = 0; d < population->dimensions; d++)
+            *candidates++ = dx_population_draw(population, d);
+    return population->size;
+}
+
+void dx_population_put(dx_population *population, size_t first, const double *candidates,
+                       const double *fitness, size_t count)
+{
+    memmove(dx_member(population, first), candidates,
+            count * population->dimensions * sizeof *candidates);
+    memmove(population->fitness + first, fitness, count * sizeof *fitness);
+    population->scored = true;
+}
+
+size_t dx_fittest(const double *fitness, size_t count)
+{
+    size_t best = 0;
+    for (size_t i = 1; i < count; i++)
+        if (fitness[i] > fitness[best])
+            best = i;
+    return best;
+}

@@ -1,0 +1,46 @@
+/* The built-in optimisers, and what they share. They know nothing of the DCA. */
+#ifndef DX_OPTIMISE_OPTIMISERS_H
+#define DX_OPTIMISE_OPTIMISERS_H
+
+#include "base/arena.h"
+#include "base/options.h"
+#include "base/random.h"
+
+/* Lists them, then returns NULL. */
+const dx_optimiser *dx_optimiser_at(size_t index);
+
+/* The first member of every built-in optimiser's state. */
+typedef struct dx_population {
+    dx_arena arena; /* holds the state itself too */
+    const dx_search_space *space;
+    size_t size, dimensions;
+    dx_random random;
+    double *members; /* size x dimensions */
+    double *fitness;
+    bool scored; /* false until the first tell */
+} dx_population;
+
+/* A zeroed state of `state_size` bytes that starts with a population, or NULL. */
+void *dx_population_start(const dx_search_space *space, size_t state_size);
+
+/* Ends a `start`: the state, or NULL (having freed it) if an allocation from its arena failed. */
+void *dx_population_ready(dx_population *population);
+void dx_population_finish(void *state);
+
+static inline double *dx_member(const dx_population *population, size_t index)
+{
+    return population->members + index * population->dimensions;
+}
+
+/* One parameter, or a whole population, from the starting distribution. */
+double dx_population_draw(dx_population *population, size_t dimension);
+size_t dx_population_draw_all(dx_population *population, double *candidates);
+
+/* Stores `count` scored candidates as the members from `first` on. */
+void dx_population_put(dx_population *population, size_t first, const double *candidates,
+                       const double *fitness, size_t count);
+
+/* Ties go to the first. */
+size_t dx_fittest(const double *fitness, size_t count);
+
+#endif

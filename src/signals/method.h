@@ -1,0 +1,73 @@
+/* A method: how rows become scores. The model, the files and the commands are the same for all. */
+#ifndef DX_SIGNALS_METHOD_H
+#define DX_SIGNALS_METHOD_H
+
+#include "base/team.h"
+#include "optimise/search.h"
+#include "table/frame.h"
+
+typedef struct dx_training {
+    const dx_frame *frame;  /* at least one row and one feature; every row takes part */
+    const uint8_t *classes; /* both DX_NORMAL and DX_ANOMALY occur; NULL without labels */
+    const double *weights;  /* positive and finite; NULL means 1 for every row */
+    const dx_options *options;
+    dx_team *team;
+
+    /* Optional rows for the record's held-out curve. They never reach the model. */
+    const dx_frame *held_out;
+    const uint8_t *held_out_classes;
+} dx_training;
+
+/* A method's share of a model. */
+typedef struct dx_fitted {
+    dx_arena arena; /* holds the state, and everything that it points to */
+    void *state;
+    double threshold;        /* a higher score is an anomaly */
+    dx_search_record search; /* empty if no optimiser ran */
+    bool search_discarded;   /* its result did not win on held-out rows */
+} dx_fitted;
+
+/* A term is one named addend of a row's logit. */
+typedef struct dx_term {
+    const char *signal; /* "evidence", "danger" or "pair" */
+    size_t features[2];
+    size_t feature_count;
+    double importance; /* its mean absolute size on the training rows */
+} dx_term;
+
+/* For a method whose score is a monotone map of a logit, which is a base plus terms. */
+typedef struct dx_explainer {
+    size_t (*term_count)(const void *state);
+    dx_term (*term)(const void *state, size_t index);
+    /* Fills `parts` with each term's value for one row, and returns the base. */
+    double (*parts)(const void *state, const float *values, float *parts);
+    /* A numeric feature's quantile on the training rows, which is the axis of its curve. */
+    float (*quantile)(const void *state, size_t feature, double probability);
+} dx_explainer;
+
+typedef struct dx_method {
+    const char *name;
+    const dx_option_group *options; /* or NULL */
+
+    /* The caller frees `fitted` whether or not these succeed. `load` trusts nothing that it reads,
+     * and its message completes "the model is damaged: ". */
+    dx_status (*fit)(const dx_training *training, dx_fitted *fitted, dx_error *error);
+    dx_status (*load)(json_t *saved, const dx_schema *schema, dx_fitted *fitted, dx_error *error);
+    json_t *(*save)(const void *state, const dx_schema *schema);
+
+    /* Whether scoring ever reads this feature. */
+    bool (*needs)(const void *state, size_t feature);
+
+    dx_status (*score)(const void *state, const dx_frame *frame, dx_team *team, double *scores,
+                       dx_error *error);
+
+    /* For independent rows, the same bits as `score`. NULL if verdicts depend on the batch. */
+    double (*score_row)(const void *state, const float *values, dx_isa isa);
+
+    const dx_explainer *explainer; /* or NULL */
+} dx_method;
+
+/* Lists the methods, the default first, then returns NULL. */
+const dx_method *dx_method_at(size_t index);
+
+#endif

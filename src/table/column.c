@@ -1,0 +1,178 @@
+#include "table/column.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define EACH_TYPE(X, with)                                                                         \
+    X(with, DX_I8, int8_t)                                                                         \
+    X(with, DX_U8, uint8_t)                                                                        \
+    X(with, DX_I16, int16_t)                                                                       \
+    X(with, DX_U16, uint16_t)                                                                      \
+    X(with, DX_I32, int32_t)                                                                       \
+    X(with, DX_U32, uint32_t)                                                                      \
+    X(with, DX_I64, int64_t)                                                                       \
+    X(with, DX_U64, uint64_t)                                                                      \
+    X(with, DX_F32, float)                                                                         \
+    X(with, DX_F64, double)
+
+#define SIZE(unused, tag, stored) [tag] = sizeof(stored),
+
+size_t dx_type_size(dx_type type)
+{
+    static const size_t sizes[] = {EACH_TYPE(SIZE, )};
+    return sizes[type];
+}
+
+bool dx_column_append(dx_column *column, dx_array values, size_t rows)
+{
+    if (rows == 0)
+        return true;
+    if (!dx_grow(&column->chunks, &column->chunk_capacity, column->chunk_count + 1,
+                 sizeof(dx_chunk)))
+        return false;
+    dx_chunk *chunk = &column->chunks[column->chunk_count++];
+    size_t first_row = chunk == column->chunks ? 0 : chunk[-1].first_row + chunk[-1].rows;
+    *chunk = (dx_chunk){first_row, rows, values};
+    return true;
+}
+
+static const dx_chunk *chunk_holding(const dx_column *column, size_t row)
+{
+    size_t low = 0;
+    size_t high = column->chunk_count;
+    while (high - low > 1) {
+        size_t middle = (low + high) / 2;
+        *(column->chunks[middle].first_row <= row ? &low : &high) = middle;
+    }
+    return &column->chunks[low];
+}
+
+static const char *address_of(const dx_chunk *chunk, size_t row)
+{
+    return (const char *)chunk->values.data +
+           (ptrdiff_t)(row - chunk->first_row) * chunk->values.stride;
+}
+
+/* The loop stands twice so that the compiler vectorises the packed case. */
+#define CONVERT_LOOP(wanted, stored, stride)                                                       \
+    for (size_t i = 0; i < count; i++) {                                                           \
+        stored value;                                                                              \
+        memcpy(&value, from + (ptrdiff_t)i * (stride), sizeof value);                              \
+        ((wanted *)out)[i] = (wanted)value;                                                        \
+    }
+#define CONVERT(wanted, tag, stored)                                                               \
+    case tag:                                                                                      \
+        if (values->stride == sizeof(stored))                                                      \
+            CONVERT_LOOP(wanted, stored, (ptrdiff_t)sizeof(stored))                                \
+        else                                                                                       \
+            CONVERT_LOOP(wanted, stored, values->stride)                                           \
+        break;
+
+typedef void convert_fn(const dx_array *values, const char *from, size_t count, void *out);
+
+static void to_floats(const dx_array *values, const char *from, size_t count, void *restrict out)
+{
+    switch (values->type) {
+        EACH_TYPE(CONVERT, float)
+    }
+}
+
+static void to_doubles(const dx_array *values, const char *from, size_t count, void *restrict out)
+{
+    switch (values->type) {
+        EACH_TYPE(CONVERT, double)
+    }
+}
+
+static void to_codes(const dx_array *values, const char *from, size_t count, void *restrict out)
+{
+    switch (values->type) {
+        EACH_TYPE(CONVERT, int32_t)
+    }
+}
+
+static void read_rows(const dx_column *column, size_t first, size_t count, convert_fn *convert,
+                      char *out, size_t size)
+{
+    if (count == 0)
+        return;
+    for (const dx_chunk *chunk = chunk_holding(column, first); count > 0; chunk++) {
+        size_t part = dx_min(count, chunk->first_row + chunk->rows - first);
+        convert(&chunk->values, address_of(chunk, first), part, out);
+        out += part * size;
+        first += part;
+        count -= part;
+    }
+}
+
+void dx_column_floats(const dx_column *column, size_t first, size_t count, float *out)
+{
+    read_rows(column, first, count, to_floats, (char *)out, sizeof *out);
+}
+
+void dx_column_doubles(const dx_column *column, size_t first, size_t count, double *out)
+{
+    read_rows(column, first, count, to_doubles, (char *)out, sizeof *out);
+}
+
+void dx_column_codes(const dx_column *column, size_t first, size_t count, int32_t *out)
+{
+    read_rows(column, first, count, to_codes, (char *)out, sizeof *out);
+}
+
+/* The type that the whole column has, or else one that holds all of its values. */
+static dx_type common_type(const dx_column *column)
+{
+    bool same = true;
+    bool fits_float = true;
+    for (size_t i = 0; i < column->chunk_count; i++) {
+        dx_type type = column->chunks[i].values.type;
+        same &= type == column->chunks[0].values.type;
+        fits_float &= type <= DX_U16 || type == DX_F32;
+    }
+    if (same)
+        return column->chunks[0].values.type;
+    return column->kind == DX_CATEGORY ? DX_I32 : fits_float ? DX_F32 : DX_F64;
+}
+
+static void copy_value(char *to, const char *from, size_t size)
+{
+    /* With constant sizes, each copy is one move. */
+    if (size == 1)
+        memcpy(to, from, 1);
+    else if (size == 2)
+        memcpy(to, from, 2);
+    else if (size == 4)
+        memcpy(to, from, 4);
+    else
+        memcpy(to, from, 8);
+}
+
+bool dx_column_append_rows(dx_column *column, const dx_column *from, const uint32_t *rows,
+                           size_t count, dx_arena *arena)
+{
+    if (count == 0)
+        return true;
+    dx_type type = common_type(from);
+    size_t size = dx_type_size(type);
+    convert_fn *widen = type == DX_I32 ? to_codes : type == DX_F32 ? to_floats : to_doubles;
+    char *values = dx_arena_alloc(arena, count, size);
+    if (!values)
+        return false;
+    const dx_chunk *chunk = from->chunks;
+    for (size_t i = 0; i < count; i++) {
+        if (rows[i] - chunk->first_row >= chunk->rows)
+            chunk = chunk_holding(from, rows[i]);
+        if (chunk->values.type == type)
+            copy_value(values + i * size, address_of(chunk, rows[i]), size);
+        else
+            widen(&chunk->values, address_of(chunk, rows[i]), 1, values + i * size);
+    }
+    return dx_column_append(column, (dx_array){values, type, (ptrdiff_t)size}, count);
+}
+
+void dx_column_free(dx_column *column)
+{
+    dx_words_free(&column->words);
+    free(column->chunks);
+}

@@ -1,0 +1,55 @@
+/* A column: runs of rows, each stored in whichever type suits it, and read in blocks. */
+#ifndef DX_TABLE_COLUMN_H
+#define DX_TABLE_COLUMN_H
+
+#include "table/words.h"
+
+typedef enum dx_kind {
+    DX_NUMBER,   /* NaN is missing */
+    DX_CATEGORY, /* codes into `words`; a negative one is missing */
+    DX_TIME      /* a number: seconds since 1970, UTC */
+} dx_kind;
+
+typedef enum dx_role {
+    DX_ROLE_FEATURE,
+    DX_ROLE_LEFT_OUT,
+    DX_ROLE_LABEL,
+    DX_ROLE_WEIGHT,
+    DX_ROLE_TIME,
+    DX_ROLE_ANTIGEN,
+    DX_ROLE_PEER,
+    DX_ROLE_COUNT
+} dx_role;
+
+typedef struct dx_chunk {
+    size_t first_row, rows;
+    dx_array values; /* a stride of 0 repeats one value */
+} dx_chunk;
+
+typedef struct dx_column {
+    const char *name;
+    dx_kind kind;
+    dx_role role;
+    const char *reason; /* why it was left out, or NULL */
+    dx_words words;
+    dx_chunk *chunks; /* in row order, with no gaps */
+    size_t chunk_count, chunk_capacity;
+} dx_column;
+
+size_t dx_type_size(dx_type type);
+
+/* Appends rows whose values live elsewhere. False means that memory ran out. */
+bool dx_column_append(dx_column *column, dx_array values, size_t rows);
+
+/* Copy `count` rows from `first` on. Codes are for categorical columns only. */
+void dx_column_floats(const dx_column *column, size_t first, size_t count, float *out);
+void dx_column_doubles(const dx_column *column, size_t first, size_t count, double *out);
+void dx_column_codes(const dx_column *column, size_t first, size_t count, int32_t *out);
+
+/* Appends the given rows of `from` to `column`, with their values copied into `arena`. */
+bool dx_column_append_rows(dx_column *column, const dx_column *from, const uint32_t *rows,
+                           size_t count, dx_arena *arena);
+
+void dx_column_free(dx_column *column);
+
+#endif

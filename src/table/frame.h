@@ -1,0 +1,27 @@
+/* A table seen through a schema. This is all that a method sees of data, in training and scoring.
+ *
+ * Every value is a float: a number (possibly infinite), a category's code in the schema (see
+ * dx_feature_code), or NaN for missing. */
+#ifndef DX_TABLE_FRAME_H
+#define DX_TABLE_FRAME_H
+
+#include "table/schema.h"
+
+typedef struct dx_frame {
+    const dx_schema *schema;
+    const dx_table *table;
+    size_t rows;
+    struct dx_binding *bindings;
+    dx_arena arena;
+} dx_frame;
+
+/* Matches the schema's needed features with the table's columns, by name. The caller frees the
+ * frame whether or not this succeeds. */
+dx_status dx_frame_bind(dx_frame *frame, const dx_schema *schema, const dx_table *table,
+                        dx_error *error);
+void dx_frame_free(dx_frame *frame);
+
+/* Copies `count` rows of one feature from `first` on. A feature that is not needed is missing. */
+void dx_frame_read(const dx_frame *frame, size_t feature, size_t first, size_t count, float *out);
+
+#endif

@@ -1,0 +1,38 @@
+/* What a model remembers of its training table, so that scoring needs no data options. */
+#ifndef DX_TABLE_SCHEMA_H
+#define DX_TABLE_SCHEMA_H
+
+#include "table/table.h"
+
+/* A category's code travels as a float, which holds integers exactly up to this. */
+#define DX_MOST_CATEGORIES ((size_t)1 << 24)
+
+typedef struct dx_feature {
+    const char *name;
+    dx_kind kind;
+    dx_words categories; /* those in the training rows, in byte order */
+    bool needed;         /* false if the model never reads it, so that a file may lack it */
+} dx_feature;
+
+/* A zeroed schema is empty. */
+typedef struct dx_schema {
+    dx_feature *features;
+    size_t feature_count;
+    const char *columns[DX_ROLE_COUNT]; /* the label, time, antigen and peer columns, or NULL */
+    bool ordered, all_normal;
+    dx_labelling labelling;
+    json_t *reading; /* as in dx_table */
+    dx_arena arena;
+} dx_schema;
+
+/* Both fill an empty schema, which the caller frees whether or not they succeed. */
+dx_status dx_schema_from_table(dx_schema *schema, const dx_table *table, dx_error *error);
+dx_status dx_schema_from_json(dx_schema *schema, json_t *object, dx_error *error);
+
+json_t *dx_schema_to_json(const dx_schema *schema);
+void dx_schema_free(dx_schema *schema);
+
+/* A word's code; every unseen word has the code after the last. */
+float dx_feature_code(const dx_feature *feature, const char *word, size_t size);
+
+#endif
