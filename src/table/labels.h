@@ -25,4 +25,31 @@ typedef struct dx_classified {
 dx_status dx_classify(const dx_labelling *labelling, const dx_column *column, size_t rows,
                       dx_arena *arena, dx_classified *out, dx_error *error);
 
+/* Adds the canonical form of a label to `keys`, and returns its code as dx_words_add does. That
+ * form has no blanks around it, no capitals in ASCII and no final full stop; a number has its
+ * shortest spelling, and false and true are 0 and 1. */
+int32_t dx_label_key(dx_words *keys, const char *label, size_t size);
+
+/* The class of a label in canonical form. */
+uint8_t dx_label_class(const dx_labelling *labelling, const char *key);
+
+/* The distinct labels of a column, numbered in order of arrival. */
+typedef struct dx_census {
+    dx_words keys, spellings; /* the canonical form of each, and its first spelling */
+    int32_t *codes;           /* of each row; negative for a row with no label */
+    size_t *counts;           /* the rows with each label */
+    size_t labelled;
+    bool cut_short; /* there are more labels than were asked for; only the words are valid */
+} dx_census;
+
+/* Stops soon after it has seen more than `most` labels. The arrays are in `arena`, and the caller
+ * frees the census whether or not this succeeds. */
+dx_status dx_census_take(dx_census *census, const dx_column *column, size_t rows, size_t most,
+                         dx_arena *arena, dx_error *error);
+void dx_census_free(dx_census *census);
+
+/* The class of each row, in `arena`. NULL means that memory ran out. */
+uint8_t *dx_census_classes(const dx_census *census, const dx_labelling *labelling, size_t rows,
+                           dx_arena *arena);
+
 #endif

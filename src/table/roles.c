@@ -1,5 +1,14 @@
-/* Giving each column its role, from the column options. */
-#include "table/table.h"
+#include "table/roles.h"
+
+#include "table/labelling.h"
+#include "table/names.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#define BLOCK 1024
+#define MOST_LISTED 12
 
 enum { LABEL, NORMAL, ANOMALY, ALL_NORMAL, IGNORE, KEEP, WEIGHT, TIME, ORDERED, ANTIGEN, PEER };
 static const dx_option known[] = {
@@ -16,3 +25,199 @@ static const dx_option known[] = {
     [ANTIGEN] = {"antigen", DX_OPTION_TEXT, "COL", .help = "Whom a row is about, such as a host"},
     [PEER] = {"peer", DX_OPTION_TEXT, "COL", .help = "Whom the antigen talks to, for fan-out"}};
 const dx_option_group dx_column_options = DX_OPTION_GROUP("Columns", DX_FOR_COLUMNS, known);
+
+static const dx_option *const option_for[DX_ROLE_COUNT] = {
+    [DX_ROLE_FEATURE] = &known[KEEP], [DX_ROLE_LEFT_OUT] = &known[IGNORE],
+    [DX_ROLE_LABEL] = &known[LABEL],  [DX_ROLE_WEIGHT] = &known[WEIGHT],
+    [DX_ROLE_TIME] = &known[TIME],    [DX_ROLE_ANTIGEN] = &known[ANTIGEN],
+    [DX_ROLE_PEER] = &known[PEER]};
+
+/* An option for one column takes its whole value as the name, commas included. */
+static bool next_name(dx_role role, const char **rest, dx_item *item)
+{
+    if (!*rest || option_for[role]->type == DX_OPTION_LIST)
+        return dx_list_next(rest, item);
+    *item = (dx_item){*rest, strlen(*rest)};
+    *rest = NULL;
+    return true;
+}
+
+bool dx_column_is_named(const dx_options *options, dx_role role, const char *name, size_t position)
+{
+    const char *rest = dx_option_text(options, option_for[role]);
+    for (dx_item item; next_name(role, &rest, &item);)
+        if (dx_item_names(item, name, position))
+            return true;
+    return false;
+}
+
+static dx_status no_such_column(const dx_table *table, dx_role role, dx_item item, dx_error *error)
+{
+    char names[600] = "";
+    for (size_t i = 0; i < table->column_count; i++) {
+        const char *name = table->columns[i].name;
+        if (strlen(name) == item.size && strncasecmp(name, item.text, item.size) == 0)
+            return dx_fail(error, DX_BAD_USAGE,
+                           "--%s: there is no column '%.*s'; it is spelled '%s'",
+                           option_for[role]->name, (int)item.size, item.text, name);
+        size_t used = strlen(names);
+        if (i < MOST_LISTED || i + 1 == table->column_count)
+            snprintf(names + used, sizeof names - used, "%s'%.40s'",
+                     i > MOST_LISTED ? " ... " : (i > 0 ? ", " : ""), name);
+    }
+    return dx_fail(error, DX_BAD_USAGE, "--%s: there is no column '%.*s'; the %zu columns are %s",
+                   option_for[role]->name, (int)item.size, item.text, table->column_count, names);
+}
+
+/* A name goes before a position. A column with a part to play is no feature, so --ignore does not
+ * contradict that part. */
+static dx_status give_role(dx_table *table, dx_role role, dx_item item, bool *kept, dx_error *error)
+{
+    int32_t named = dx_words_find(&table->names, item.text, item.size);
+    size_t position = named == DX_NO_WORD ? dx_item_position(item) : (size_t)named + 1;
+    if (position == 0 || position > table->column_count)
+        return no_such_column(table, role, item, error);
+    dx_column *column = &table->columns[position - 1];
+    if (column->role != role && (kept[position - 1] || column->role > DX_ROLE_LEFT_OUT))
+        return dx_fail(error, DX_BAD_USAGE, "both --%s and --%s name column '%s'",
+                       option_for[column->role]->name, option_for[role]->name, column->name);
+    kept[position - 1] = role == DX_ROLE_FEATURE;
+    column->role = role;
+    column->reason = role == DX_ROLE_LEFT_OUT ? "named by --ignore" : NULL;
+    return DX_OK;
+}
+
+static dx_status check_weights(const dx_column *column, size_t rows, dx_error *error)
+{
+    double weights[BLOCK];
+    for (size_t first = 0; first < rows; first += BLOCK) {
+        size_t count = dx_min(BLOCK, rows - first);
+        dx_column_doubles(column, first, count, weights);
+        for (size_t i = 0; i < count; i++)
+            if (!isfinite(weights[i]) || weights[i] < 0)
+                return dx_fail(error, DX_BAD_INPUT,
+                               "the weight of row %zu, in column '%s', is missing, infinite or "
+                               "negative",
+                               first + i + 1, column->name);
+    }
+    return DX_OK;
+}
+
+static dx_status check_contents(const dx_table *table, dx_error *error)
+{
+    for (dx_role role = DX_ROLE_WEIGHT; role < DX_ROLE_COUNT; role++) {
+        const dx_column *column = dx_table_role(table, role);
+        bool is_key = role == DX_ROLE_ANTIGEN || role == DX_ROLE_PEER;
+        if (column && is_key != (column->kind == DX_CATEGORY))
+            return dx_fail(error, DX_BAD_INPUT, "--%s needs %s, but column '%s' holds %s",
+                           option_for[role]->name,
+                           is_key ? "categories" : (role == DX_ROLE_TIME ? "times" : "numbers"),
+                           column->name, is_key ? "numbers" : "text");
+    }
+    const dx_column *weights = dx_table_role(table, DX_ROLE_WEIGHT);
+    return weights ? check_weights(weights, table->rows, error) : DX_OK;
+}
+
+static void forget_roles(dx_table *table)
+{
+    for (size_t i = 0; i < table->column_count; i++) {
+        table->columns[i].role = DX_ROLE_FEATURE;
+        table->columns[i].reason = NULL;
+    }
+    dx_words_free(&table->labelling.normal);
+    dx_words_free(&table->labelling.anomaly);
+    table->labelling = (dx_labelling){0};
+    table->classes = NULL;
+    table->assigned = false;
+}
+
+static dx_given_labels given_labels(const dx_options *options)
+{
+    return (dx_given_labels){dx_option_text(options, &known[NORMAL]),
+                             dx_option_text(options, &known[ANOMALY])};
+}
+
+/* Sets `*kept` to an array that marks the columns which --keep names. */
+static dx_status apply_options(dx_table *table, const dx_options *options, bool **kept,
+                               dx_error *error)
+{
+    if (dx_option_given(options, &known[NORMAL]) && dx_option_given(options, &known[ANOMALY]))
+        return dx_fail(error, DX_BAD_USAGE, "give --normal or --anomaly, not both");
+    if (dx_option_given(options, &known[PEER]) && !dx_option_given(options, &known[ANTIGEN]))
+        return dx_fail(error, DX_BAD_USAGE, "--peer needs --antigen");
+    forget_roles(table);
+    *kept = dx_new(&table->arena, bool, table->column_count);
+    if (!*kept)
+        return dx_no_memory(error);
+    for (dx_role role = 0; role < DX_ROLE_COUNT; role++) {
+        const char *rest = dx_option_text(options, option_for[role]);
+        for (dx_item item; next_name(role, &rest, &item);)
+            DX_TRY(give_role(table, role, item, *kept, error));
+    }
+    table->all_normal = dx_option_flag(options, &known[ALL_NORMAL]);
+    table->ordered = dx_option_flag(options, &known[ORDERED]) || dx_table_role(table, DX_ROLE_TIME);
+    return check_contents(table, error);
+}
+
+static dx_status label_rows(dx_table *table, const dx_options *options, dx_error *error)
+{
+    dx_given_labels given = given_labels(options);
+    if (dx_table_role(table, DX_ROLE_LABEL))
+        return dx_label_rows(table, given, options, error);
+    if (!table->all_normal)
+        return dx_fail(error, DX_BAD_USAGE,
+                       "name the label column with --label, or use --all-normal");
+    if (given.normal || given.anomaly)
+        return dx_fail(error, DX_BAD_USAGE, "--%s needs a label column; name it with --label",
+                       given.normal ? "normal" : "anomaly");
+    dx_note(options, "no label: every row is taken as normal");
+    return DX_OK;
+}
+
+static dx_status finish(dx_table *table, dx_error *error)
+{
+    if (!dx_table_role(table, DX_ROLE_FEATURE))
+        return dx_fail(error, DX_BAD_INPUT,
+                       "no column is left to learn from; --keep brings back one that was left out");
+    table->assigned = true;
+    return DX_OK;
+}
+
+dx_status dx_table_assign_roles(dx_table *table, const dx_options *options, dx_error *error)
+{
+    bool *kept = NULL;
+    DX_TRY(apply_options(table, options, &kept, error));
+    DX_TRY(label_rows(table, options, error));
+    return finish(table, error);
+}
+
+/* In a Zeek log, the peer of one end of a connection is the other end. */
+static void choose_peer(dx_table *table, const bool *kept, const dx_options *options)
+{
+    const dx_column *antigen = dx_table_role(table, DX_ROLE_ANTIGEN);
+    if (!antigen || dx_table_role(table, DX_ROLE_PEER))
+        return;
+    dx_column *peer = dx_table_column(table, "id.resp_h");
+    if (peer == antigen)
+        peer = dx_table_column(table, "id.orig_h");
+    if (peer && peer->role == DX_ROLE_FEATURE && peer->kind == DX_CATEGORY &&
+        !kept[peer - table->columns]) {
+        peer->role = DX_ROLE_PEER;
+        dx_note(options, "peer: column '%s'", peer->name);
+    }
+}
+
+dx_status dx_table_choose_roles(dx_table *table, const dx_options *options, dx_team *team,
+                                dx_error *error)
+{
+    bool *kept = NULL;
+    DX_TRY(apply_options(table, options, &kept, error));
+    choose_peer(table, kept, options);
+    dx_status status = DX_OK;
+    if (!dx_table_role(table, DX_ROLE_LABEL))
+        status = dx_find_label(table, kept, given_labels(options), error);
+    if (status == DX_OK)
+        status = label_rows(table, options, error);
+    (void)team;
+    return status == DX_OK ? finish(table, error) : status;
+}

@@ -1,0 +1,313 @@
+#include "table/labelling.h"
+
+#include "table/names.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define MOST_LISTED 8
+#define MOST_GUESSED_LABELS 1000
+#define LEAST_NORMAL_PERCENT 60
+
+/* All in canonical form. The last two lists settle a column of at most two labels. */
+#define PLAIN_NORMAL_WORDS "normal benign"
+static const char normal_words[] = PLAIN_NORMAL_WORDS " legitimate legit nominal healthy ham";
+static const char doubtful_words[] = "background unknown unlabelled unlabeled";
+static const char negative_words[] = "0 no n negative ok good clean inlier";
+static const char alarm_words[] =
+    "anomaly anomalous abnormal attack malicious malware intrusion outlier fraud fault faulty spam";
+
+bool dx_is_label_name(const char *name) { return dx_name_is(name, "label class target"); }
+
+bool dx_is_verdict_name(const char *name)
+{
+    return dx_is_label_name(name) ||
+           dx_name_is(name, "labels anomaly isanomaly attack isattack attackflag attflag outlier "
+                            "isoutlier malicious ismalicious fraud isfraud normalattack");
+}
+
+bool dx_holds_normal(const dx_column *column)
+{
+    for (size_t code = 0; code < dx_min(column->words.count, MOST_GUESSED_LABELS); code++)
+        if (dx_name_is(dx_word(&column->words, code), PLAIN_NORMAL_WORDS))
+            return true;
+    return false;
+}
+
+/* ---- Which labels are normal --------------------------------------------------------------- */
+
+typedef struct listing {
+    char text[400];
+} listing;
+
+/* The labels of one class, or all of them with their rows when there is no labelling yet. */
+static listing list_labels(const dx_census *census, const dx_labelling *labelling, uint8_t verdict)
+{
+    listing out = {""};
+    size_t count = 0;
+    for (size_t code = 0; code < census->keys.count; code++) {
+        if ((labelling && dx_label_class(labelling, dx_word(&census->keys, code)) != verdict) ||
+            count++ >= MOST_LISTED)
+            continue;
+        char rows[32] = "";
+        if (!labelling)
+            snprintf(rows, sizeof rows, " (%zu)", census->counts[code]);
+        size_t used = strlen(out.text);
+        snprintf(out.text + used, sizeof out.text - used, "%s'%.40s'%s", used ? ", " : "",
+                 dx_word(&census->spellings, code), rows);
+    }
+    size_t used = strlen(out.text);
+    if (count == 0 || count > MOST_LISTED)
+        snprintf(out.text + used, sizeof out.text - used, count ? " and %zu more" : "none",
+                 count - MOST_LISTED);
+    return out;
+}
+
+static size_t count_among(const dx_census *census, const char *words)
+{
+    size_t count = 0;
+    for (size_t code = 0; code < census->keys.count; code++)
+        count += dx_is_one_of(dx_word(&census->keys, code), words);
+    return count;
+}
+
+typedef enum rule { AMBIGUOUS, NORMAL_WORD, NEGATIVE_WORD, NOT_AN_ALARM, MAJORITY } rule;
+
+static rule choose_rule(const dx_census *census)
+{
+    size_t labels = census->keys.count;
+    if (count_among(census, normal_words) > 0)
+        return count_among(census, doubtful_words) > 0 ? AMBIGUOUS : NORMAL_WORD;
+    if (labels > 2)
+        return AMBIGUOUS;
+    if (count_among(census, negative_words) == 1 ||
+        (labels == 1 && count_among(census, "1 yes") == 1))
+        return NEGATIVE_WORD;
+    if (count_among(census, alarm_words) == 1)
+        return NOT_AN_ALARM;
+    size_t most = dx_max(census->counts[0], census->counts[labels - 1]);
+    return 100 * most >= LEAST_NORMAL_PERCENT * census->labelled ? MAJORITY : AMBIGUOUS;
+}
+
+static bool is_normal_by(rule chosen, const dx_census *census, size_t code)
+{
+    const char *key = dx_word(&census->keys, code);
+    if (chosen == MAJORITY)
+        return 2 * census->counts[code] > census->labelled;
+    if (chosen == NOT_AN_ALARM)
+        return !dx_is_one_of(key, alarm_words);
+    return dx_is_one_of(key, chosen == NORMAL_WORD ? normal_words : negative_words);
+}
+
+static dx_status guess_normal(dx_labelling *labelling, const dx_census *census, const char *column,
+                              dx_error *error)
+{
+    rule chosen = choose_rule(census);
+    if (chosen == AMBIGUOUS)
+        return dx_fail(error, DX_BAD_INPUT,
+                       "which labels in column '%s' are normal? It holds %s; name them with "
+                       "--normal, or the others with --anomaly",
+                       column, list_labels(census, NULL, 0).text);
+    for (size_t code = 0; code < census->keys.count; code++)
+        if (is_normal_by(chosen, census, code) &&
+            dx_words_add(&labelling->normal, dx_word(&census->keys, code),
+                         dx_word_size(&census->keys, code)) == DX_NO_WORD)
+            return dx_no_memory(error);
+    return DX_OK;
+}
+
+static bool read_list(dx_words *keys, const char *list)
+{
+    for (dx_item item; dx_list_next(&list, &item);)
+        if (dx_label_key(keys, item.text, item.size) == DX_NO_WORD)
+            return false;
+    return true;
+}
+
+static bool is_present(const dx_census *census, const dx_words *keys, size_t code)
+{
+    return dx_words_find(&census->keys, dx_word(keys, code), dx_word_size(keys, code)) !=
+           DX_NO_WORD;
+}
+
+static size_t count_present(const dx_census *census, const dx_words *keys)
+{
+    size_t present = 0;
+    for (size_t code = 0; code < keys->count; code++)
+        present += is_present(census, keys, code);
+    return present;
+}
+
+static dx_status take_given(dx_table *table, const dx_census *census, dx_given_labels given,
+                            const dx_options *options, dx_error *error)
+{
+    const char *column = dx_table_role(table, DX_ROLE_LABEL)->name;
+    const char *list = given.normal ? given.normal : given.anomaly;
+    dx_words *keys = given.normal ? &table->labelling.normal : &table->labelling.anomaly;
+    table->labelling.others_normal = !given.normal;
+    if (!read_list(keys, list))
+        return dx_no_memory(error);
+    if (table->all_normal && !given.normal)
+        return DX_OK;
+    if (count_present(census, keys) == 0)
+        return dx_fail(error, DX_BAD_INPUT, "no row has a label in --%s %s; column '%s' holds %s",
+                       given.normal ? "normal" : "anomaly", list, column,
+                       list_labels(census, NULL, 0).text);
+    for (size_t code = 0; code < keys->count; code++)
+        if (!is_present(census, keys, code))
+            dx_note(options, "no row has the label '%s'", dx_word(keys, code));
+    return DX_OK;
+}
+
+/* Puts every label in the list of its class, and counts the rows. A class with one label takes its
+ * name from it. */
+static bool complete(dx_table *table, const dx_census *census, size_t rows[2])
+{
+    dx_labelling *labelling = &table->labelling;
+    const char *names[2] = {"normal", "anomaly"};
+    const char *only[2] = {NULL, NULL};
+    for (size_t code = 0; code < census->keys.count; code++) {
+        const char *key = dx_word(&census->keys, code);
+        uint8_t verdict = dx_label_class(labelling, key);
+        only[verdict] = rows[verdict] == 0 ? dx_word(&census->spellings, code) : NULL;
+        rows[verdict] += census->counts[code];
+        if (dx_words_add(verdict == DX_NORMAL ? &labelling->normal : &labelling->anomaly, key,
+                         strlen(key)) == DX_NO_WORD)
+            return false;
+    }
+    for (size_t verdict = 0; verdict < 2; verdict++)
+        names[verdict] = only[verdict] ? only[verdict] : names[verdict];
+    if (strcmp(names[DX_NORMAL], names[DX_ANOMALY]) == 0)
+        names[only[DX_NORMAL] ? DX_ANOMALY : DX_NORMAL] = "other";
+    for (size_t verdict = 0; verdict < 2; verdict++)
+        labelling->names[verdict] = dx_arena_text(&table->arena, names[verdict]);
+    table->classes = dx_census_classes(census, labelling, table->rows, &table->arena);
+    return !table->arena.failed;
+}
+
+static dx_status label_from_census(dx_table *table, const dx_census *census, dx_given_labels given,
+                                   const dx_options *options, dx_error *error)
+{
+    dx_column *column = dx_table_role(table, DX_ROLE_LABEL);
+    if (census->labelled == 0 && table->all_normal) {
+        column->role = DX_ROLE_LEFT_OUT;
+        column->reason = "an empty label column";
+        return DX_OK;
+    }
+    if (census->labelled == 0)
+        return dx_fail(error, DX_BAD_INPUT,
+                       "the label column '%s' is empty; name another with --label, or use "
+                       "--all-normal if the rows are normal",
+                       column->name);
+    if (given.normal || given.anomaly)
+        DX_TRY(take_given(table, census, given, options, error));
+    else
+        DX_TRY(guess_normal(&table->labelling, census, column->name, error));
+    size_t rows[2] = {0, 0};
+    if (!complete(table, census, rows))
+        return dx_no_memory(error);
+    dx_note(options, "label: column '%s'; normal: %s (%zu rows); anomaly: %s (%zu rows%s)",
+            column->name, list_labels(census, &table->labelling, DX_NORMAL).text, rows[DX_NORMAL],
+            list_labels(census, &table->labelling, DX_ANOMALY).text, rows[DX_ANOMALY],
+            table->all_normal && rows[DX_ANOMALY] > 0 ? ", left out by --all-normal" : "");
+    if (census->labelled < table->rows)
+        dx_note(options, "rows left out for having no label: %zu", table->rows - census->labelled);
+    return DX_OK;
+}
+
+dx_status dx_label_rows(dx_table *table, dx_given_labels given, const dx_options *options,
+                        dx_error *error)
+{
+    dx_arena scratch = {0};
+    dx_census census;
+    dx_status status = dx_census_take(&census, dx_table_role(table, DX_ROLE_LABEL), table->rows,
+                                      SIZE_MAX, &scratch, error);
+    if (status == DX_OK)
+        status = label_from_census(table, &census, given, options, error);
+    dx_census_free(&census);
+    dx_arena_free(&scratch);
+    return status;
+}
+
+/* ---- Which column is the label ------------------------------------------------------------- */
+
+/* Whether a column has two values, or holds a word that is known to be normal. Numbers need to be
+ * two, because a count or a score also includes 0. */
+static dx_status could_be_label(const dx_column *column, size_t rows, dx_given_labels given,
+                                bool *could, dx_error *error)
+{
+    dx_arena scratch = {0};
+    dx_words named = {0};
+    dx_census census;
+    bool words = column->kind == DX_CATEGORY;
+    dx_status status =
+        dx_census_take(&census, column, rows, words ? MOST_GUESSED_LABELS : 2, &scratch, error);
+    if (status == DX_OK && !read_list(&named, given.normal ? given.normal : given.anomaly))
+        status = dx_no_memory(error);
+    *could = !census.cut_short &&
+             (census.keys.count == 2 ||
+              (words && count_among(&census, normal_words) + count_present(&census, &named) > 0));
+    dx_words_free(&named);
+    dx_census_free(&census);
+    dx_arena_free(&scratch);
+    return status;
+}
+
+typedef struct candidates {
+    dx_column *named, *last;
+    dx_column *verdicts; /* the last with a name such as "anomaly" */
+    dx_column *likely;   /* the last that holds a word such as "normal" */
+} candidates;
+
+static candidates list_candidates(const dx_table *table, const bool *kept)
+{
+    candidates found = {0};
+    for (size_t i = 0; i < table->column_count; i++) {
+        dx_column *column = &table->columns[i];
+        if (column->role != DX_ROLE_FEATURE || kept[i])
+            continue;
+        found.last = column;
+        if (dx_is_label_name(column->name) && (!found.named || dx_name_is(column->name, "label")))
+            found.named = column;
+        if (dx_is_verdict_name(column->name))
+            found.verdicts = column;
+        if (dx_holds_normal(column))
+            found.likely = column;
+    }
+    return found;
+}
+
+static dx_status no_label(const candidates *found, dx_error *error)
+{
+    const dx_column *likely = found->verdicts ? found->verdicts : found->likely;
+    char hint[200] = "";
+    if (likely)
+        snprintf(hint, sizeof hint, " (perhaps '%.100s')", likely->name);
+    return dx_fail(error, DX_BAD_INPUT,
+                   "no column is evidently the label; name it with --label%s, or use --all-normal "
+                   "if the rows are normal",
+                   hint);
+}
+
+dx_status dx_find_label(dx_table *table, const bool *kept, dx_given_labels given, dx_error *error)
+{
+    candidates found = list_candidates(table, kept);
+    if (found.named)
+        found.named->role = DX_ROLE_LABEL;
+    if (found.named || table->all_normal)
+        return DX_OK;
+    bool could = false;
+    if (found.last)
+        DX_TRY(could_be_label(found.last, table->rows, given, &could, error));
+    if (!could)
+        return no_label(&found, error);
+    bool rival = false;
+    if (found.verdicts && found.verdicts != found.last)
+        DX_TRY(could_be_label(found.verdicts, table->rows, given, &rival, error));
+    if (rival)
+        return dx_fail(error, DX_BAD_INPUT,
+                       "the label could be column '%s' or '%s'; choose one with --label",
+                       found.verdicts->name, found.last->name);
+    found.last->role = DX_ROLE_LABEL;
+    return DX_OK;
+}

@@ -1,0 +1,198 @@
+#include "table/labels.h"
+
+#include "base/number.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define BLOCK 1024
+#define SMALL_NUMBERS 256
+#define NO_LABEL (-1)
+#define UNSEEN (-2)
+
+/* A fraction is spelled as a float, because a table may have stored it as one. */
+static dx_digits spell_number(double value)
+{
+    return value == floor(value) ? dx_exact_double(value + 0.0) : dx_exact_float((float)value);
+}
+
+static void trim(const char **text, size_t *size)
+{
+    while (*size > 0 && (**text == ' ' || **text == '\t')) {
+        ++*text;
+        --*size;
+    }
+    while (*size > 0 && ((*text)[*size - 1] == ' ' || (*text)[*size - 1] == '\t'))
+        --*size;
+}
+
+int32_t dx_label_key(dx_words *keys, const char *label, size_t size)
+{
+    trim(&label, &size);
+    double number = 0;
+    if (dx_parse_double(label, size, &number) ||
+        (size > 1 && *label == '+' && dx_parse_double(label + 1, size - 1, &number))) {
+        dx_digits digits = spell_number(number);
+        return dx_words_add(keys, digits.text, strlen(digits.text));
+    }
+    char *lower = strndup(label, size - (size > 1 && label[size - 1] == '.'));
+    if (!lower)
+        return DX_NO_WORD;
+    for (char *at = lower; *at; at++)
+        if (*at >= 'A' && *at <= 'Z')
+            *at = (char)(*at - 'A' + 'a');
+    const char *key = strcmp(lower, "false") == 0 ? "0" : strcmp(lower, "true") == 0 ? "1" : lower;
+    int32_t code = dx_words_add(keys, key, strlen(key));
+    free(lower);
+    return code;
+}
+
+uint8_t dx_label_class(const dx_labelling *labelling, const char *key)
+{
+    if (dx_words_find(&labelling->normal, key, strlen(key)) != DX_NO_WORD)
+        return DX_NORMAL;
+    if (dx_words_find(&labelling->anomaly, key, strlen(key)) != DX_NO_WORD)
+        return DX_ANOMALY;
+    return labelling->others_normal ? DX_NORMAL : DX_ANOMALY;
+}
+
+/* Each distinct value is spelled once: `known` remembers its label. A value's slot there is its
+ * category code, or a small whole number itself, or else follows from its place in `numbers`. */
+typedef struct counter {
+    dx_census *census;
+    int32_t *known;
+    size_t known_count, known_capacity;
+    dx_words numbers;
+    bool failed;
+} counter;
+
+static bool reach_slots(counter *self, size_t count)
+{
+    self->failed |= !dx_grow(&self->known, &self->known_capacity, count, sizeof *self->known);
+    while (!self->failed && self->known_count < count)
+        self->known[self->known_count++] = UNSEEN;
+    return !self->failed;
+}
+
+static int32_t enrol(counter *self, const char *label, size_t size)
+{
+    trim(&label, &size);
+    if (size == 0)
+        return NO_LABEL;
+    dx_census *census = self->census;
+    int32_t code = dx_label_key(&census->keys, label, size);
+    self->failed |= code == DX_NO_WORD || ((size_t)code == census->spellings.count &&
+                                           dx_words_add(&census->spellings, label, size) != code);
+    return code;
+}
+
+static void code_words(counter *self, const dx_column *column, size_t first, size_t count)
+{
+    int32_t *codes = self->census->codes + first;
+    dx_column_codes(column, first, count, codes);
+    for (size_t i = 0; i < count; i++) {
+        if (codes[i] < 0) {
+            codes[i] = NO_LABEL;
+            continue;
+        }
+        size_t word = (size_t)codes[i];
+        if (self->known[word] == UNSEEN)
+            self->known[word] =
+                enrol(self, dx_word(&column->words, word), dx_word_size(&column->words, word));
+        codes[i] = self->known[word];
+    }
+}
+
+static int32_t code_number(counter *self, double value)
+{
+    if (isnan(value))
+        return NO_LABEL;
+    size_t slot = 0;
+    if (value >= -1 && value < SMALL_NUMBERS - 1 && value == (int)value) {
+        slot = (size_t)((int)value + 1);
+    } else {
+        int32_t place = dx_words_add(&self->numbers, (const char *)&value, sizeof value);
+        self->failed |= place == DX_NO_WORD;
+        slot = SMALL_NUMBERS + (size_t)place;
+        if (!reach_slots(self, slot + 1))
+            return NO_LABEL;
+    }
+    if (self->known[slot] == UNSEEN) {
+        dx_digits digits = spell_number(value);
+        self->known[slot] = enrol(self, digits.text, strlen(digits.text));
+    }
+    return self->known[slot];
+}
+
+static void code_numbers(counter *self, const dx_column *column, size_t first, size_t count)
+{
+    double values[BLOCK];
+    dx_column_doubles(column, first, count, values);
+    for (size_t i = 0; i < count; i++)
+        self->census->codes[first + i] = code_number(self, values[i]);
+}
+
+static bool count_labels(dx_census *census, size_t rows, dx_arena *arena)
+{
+    size_t *counts = dx_new(arena, size_t, census->keys.count + 1);
+    if (!counts)
+        return false;
+    for (size_t row = 0; row < rows; row++)
+        counts[census->codes[row] + 1]++;
+    census->counts = counts + 1;
+    census->labelled = rows - counts[0];
+    return true;
+}
+
+dx_status dx_census_take(dx_census *census, const dx_column *column, size_t rows, size_t most,
+                         dx_arena *arena, dx_error *error)
+{
+    *census = (dx_census){.codes = dx_new(arena, int32_t, rows)};
+    counter self = {.census = census, .failed = !census->codes};
+    reach_slots(&self, dx_max(column->words.count, SMALL_NUMBERS));
+    for (size_t first = 0; first < rows && !self.failed && !census->cut_short; first += BLOCK) {
+        (column->kind == DX_CATEGORY ? code_words : code_numbers)(&self, column, first,
+                                                                  dx_min(BLOCK, rows - first));
+        census->cut_short = census->keys.count > most;
+    }
+    free(self.known);
+    dx_words_free(&self.numbers);
+    if (self.failed || (!census->cut_short && !count_labels(census, rows, arena)))
+        return dx_no_memory(error);
+    return DX_OK;
+}
+
+void dx_census_free(dx_census *census)
+{
+    dx_words_free(&census->keys);
+    dx_words_free(&census->spellings);
+}
+
+uint8_t *dx_census_classes(const dx_census *census, const dx_labelling *labelling, size_t rows,
+                           dx_arena *arena)
+{
+    uint8_t *class_of = dx_new(arena, uint8_t, census->keys.count + 1);
+    uint8_t *classes = dx_new(arena, uint8_t, rows);
+    if (!class_of || !classes)
+        return NULL;
+    class_of[0] = DX_UNLABELLED;
+    for (size_t code = 0; code < census->keys.count; code++)
+        class_of[code + 1] = dx_label_class(labelling, dx_word(&census->keys, code));
+    const int32_t *codes = census->codes;
+    for (size_t row = 0; row < rows; row++)
+        classes[row] = class_of[codes[row] + 1];
+    return classes;
+}
+
+dx_status dx_classify(const dx_labelling *labelling, const dx_column *column, size_t rows,
+                      dx_arena *arena, dx_classified *out, dx_error *error)
+{
+    dx_census census;
+    dx_status status = dx_census_take(&census, column, rows, SIZE_MAX, arena, error);
+    *out = (dx_classified){.label_codes = census.codes, .labels = census.spellings};
+    if (status == DX_OK && !(out->classes = dx_census_classes(&census, labelling, rows, arena)))
+        status = dx_no_memory(error);
+    dx_words_free(&census.keys);
+    return status;
+}

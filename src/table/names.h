@@ -1,0 +1,33 @@
+/* Lists of names as users write them, and what a name suggests about its column. */
+#ifndef DX_TABLE_NAMES_H
+#define DX_TABLE_NAMES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct dx_item {
+    const char *text;
+    size_t size;
+} dx_item;
+
+/* Takes the next item of a list, without the blanks around it, and is false at the end. Commas
+ * separate items, except inside an item that stands in double quotes. `*list` may be NULL. */
+bool dx_list_next(const char **list, dx_item *item);
+
+/* The position, from 1, that an item of digits alone gives; else 0. */
+size_t dx_item_position(dx_item item);
+
+/* Whether the item is this name or this position. */
+bool dx_item_names(dx_item item, const char *name, size_t position);
+
+/* These take `choices` in lower case, separated by single blanks. */
+bool dx_is_one_of(const char *word, const char *choices);
+
+/* Letter case and punctuation do not count, so "Src IP" is "srcip". */
+bool dx_name_is(const char *name, const char *choices);
+
+/* Punctuation and capitals divide a name into words, so "flowID" and "flow_id" end with "id". */
+bool dx_name_has(const char *name, const char *choices);
+bool dx_name_ends_with(const char *name, const char *choices);
+
+#endif

@@ -1,0 +1,18 @@
+/* Giving each column its role. docs/columns.md states the rules. */
+#ifndef DX_TABLE_ROLES_H
+#define DX_TABLE_ROLES_H
+
+#include "base/team.h"
+#include "table/table.h"
+
+/* As dx_table_assign_roles, for a table from files: it also finds the label, and leaves out the
+ * columns that would mislead a model. DX_BAD_INPUT means that the user has something to decide;
+ * every other decision has then been made, and stands in the table. */
+dx_status dx_table_choose_roles(dx_table *table, const dx_options *options, dx_team *team,
+                                dx_error *error);
+
+/* Whether the options give `role` to the column with this name or position, which counts from 1.
+ * --ignore gives DX_ROLE_LEFT_OUT, and --keep gives DX_ROLE_FEATURE. */
+bool dx_column_is_named(const dx_options *options, dx_role role, const char *name, size_t position);
+
+#endif
