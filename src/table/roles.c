@@ -2,6 +2,7 @@
 
 #include "table/labelling.h"
 #include "table/names.h"
+#include "table/screen.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -213,11 +214,15 @@ dx_status dx_table_choose_roles(dx_table *table, const dx_options *options, dx_t
     bool *kept = NULL;
     DX_TRY(apply_options(table, options, &kept, error));
     choose_peer(table, kept, options);
-    dx_status status = DX_OK;
-    if (!dx_table_role(table, DX_ROLE_LABEL))
-        status = dx_find_label(table, kept, given_labels(options), error);
-    if (status == DX_OK)
-        status = label_rows(table, options, error);
-    (void)team;
-    return status == DX_OK ? finish(table, error) : status;
+    bool guess = !dx_table_role(table, DX_ROLE_LABEL);
+    dx_status labelled = guess ? dx_find_label(table, kept, given_labels(options), error) : DX_OK;
+    if (labelled == DX_OK)
+        labelled = label_rows(table, options, error);
+    if (labelled != DX_OK && labelled != DX_BAD_INPUT)
+        return labelled;
+    dx_status screened =
+        dx_screen(table, kept, guess, options, team, labelled == DX_OK ? error : NULL);
+    DX_TRY(labelled);
+    DX_TRY(screened);
+    return finish(table, error);
 }

@@ -1,0 +1,162 @@
+/* Columns that give the label away. A scan stops at the first sign of innocence, which for a real
+ * feature comes within a block or two. */
+#include "table/screen.h"
+
+#include "base/maths.h"
+#include "table/labelling.h"
+#include "table/names.h"
+
+#include <math.h>
+
+#define BLOCK 1024
+#define MOST_SECOND_LABELS 1000
+#define CHANCE 1e-3 /* that any column of a table with random labels is accused */
+
+typedef struct suspect {
+    const dx_table *table;
+    const size_t *class_rows;
+    const dx_column *column;
+    dx_arena *scratch;
+} suspect;
+
+/* The first row of the block to visit at `step`. A prime stride reaches every block, and soon meets
+ * both classes of a file that is sorted by class. */
+static size_t scattered(size_t step, size_t rows)
+{
+    return (size_t)((uint64_t)step * 2654435761U % dx_divide_up(rows, BLOCK)) * BLOCK;
+}
+
+static bool is_beyond_chance(const suspect *self, double log_chance)
+{
+    return log_chance < dx_log(CHANCE / (double)self->table->column_count);
+}
+
+/* The log of the chance that `rows` rows with random labels have one class: p^n + (1 - p)^n. */
+static double log_chance_of_purity(const suspect *self, size_t rows)
+{
+    double larger = (double)dx_max(self->class_rows[0], self->class_rows[1]);
+    double smaller = (double)dx_min(self->class_rows[0], self->class_rows[1]);
+    double n = (double)rows;
+    return n * dx_log(larger / (larger + smaller)) +
+           dx_log(1 + dx_exp(fmax(n * dx_log(smaller / larger), -40)));
+}
+
+/* Whether naming each category's larger class errs on at most `allowed` rows. Missing is a
+ * category, since a blank gives as much away as a word. */
+static bool predicts(const suspect *self, const dx_column *column, size_t categories,
+                     size_t allowed, double *log_chance)
+{
+    uint32_t(*counts)[2] = dx_arena_alloc(self->scratch, categories + 1, sizeof *counts);
+    size_t rows = self->table->rows;
+    size_t errors = 0;
+    int32_t codes[BLOCK];
+    for (size_t step = 0; counts && errors <= allowed && step * BLOCK < rows; step++) {
+        size_t first = scattered(step, rows);
+        size_t count = dx_min(BLOCK, rows - first);
+        dx_column_codes(column, first, count, codes);
+        for (size_t i = 0; i < count; i++) {
+            uint8_t verdict = self->table->classes[first + i];
+            uint32_t *tally = counts[codes[i] < 0 ? 0 : codes[i] + 1];
+            if (verdict != DX_UNLABELLED)
+                errors += ++tally[verdict] <= tally[!verdict];
+        }
+    }
+    if (!counts || errors > allowed)
+        return false;
+    for (size_t i = 0; log_chance && i <= categories; i++)
+        if (counts[i][0] + counts[i][1] > 1)
+            *log_chance += log_chance_of_purity(self, counts[i][0] + counts[i][1]);
+    return true;
+}
+
+static bool gives_label(const suspect *self)
+{
+    double log_chance = 0;
+    return predicts(self, self->column, self->column->words.count, 0, &log_chance) &&
+           is_beyond_chance(self, log_chance);
+}
+
+static bool splits_classes(const suspect *self)
+{
+    double least[2] = {INFINITY, INFINITY};
+    double most[2] = {-INFINITY, -INFINITY};
+    size_t rows = self->table->rows;
+    double values[BLOCK];
+    for (size_t step = 0; step * BLOCK < rows; step++) {
+        size_t first = scattered(step, rows);
+        size_t count = dx_min(BLOCK, rows - first);
+        dx_column_doubles(self->column, first, count, values);
+        for (size_t i = 0; i < count; i++) {
+            uint8_t verdict = self->table->classes[first + i];
+            if (verdict == DX_UNLABELLED)
+                continue;
+            if (isnan(values[i]))
+                return false;
+            least[verdict] = values[i] < least[verdict] ? values[i] : least[verdict];
+            most[verdict] = values[i] > most[verdict] ? values[i] : most[verdict];
+        }
+        if (least[0] <= most[1] && least[1] <= most[0])
+            return false;
+    }
+    return is_beyond_chance(self, DX_LN2 + log_chance_of_purity(self, self->class_rows[0]) +
+                                      log_chance_of_purity(self, self->class_rows[1]));
+}
+
+typedef struct as_labels {
+    size_t count; /* of distinct values, or SIZE_MAX when they are too many for labels */
+    bool agrees;  /* with the label, on all but a tenth of the smaller class */
+} as_labels;
+
+static as_labels read_as_labels(const suspect *self, bool has_classes)
+{
+    as_labels found = {SIZE_MAX, false};
+    size_t rows = self->table->rows;
+    dx_census census;
+    if (dx_census_take(&census, self->column, rows, MOST_SECOND_LABELS, self->scratch, NULL) !=
+        DX_OK)
+        self->scratch->failed = true;
+    else if (!census.cut_short)
+        found.count = census.keys.count;
+    /* Values that are nearly all distinct agree with any label. */
+    if (has_classes && found.count <= rows / 2) {
+        dx_chunk chunk = {0, rows, {census.codes, DX_I32, sizeof *census.codes}};
+        dx_column codes = {.kind = DX_CATEGORY, .chunks = &chunk, .chunk_count = 1};
+        size_t allowed = dx_min(self->class_rows[0], self->class_rows[1]) / 10;
+        found.agrees = predicts(self, &codes, found.count, allowed, NULL);
+    }
+    dx_census_free(&census);
+    return found;
+}
+
+/* With no anomalies to compare it with, a label shows only in its name and its words. */
+static bool is_unused_label(const suspect *self)
+{
+    const dx_column *column = self->column;
+    if (dx_is_verdict_name(column->name))
+        return column->kind == DX_CATEGORY || read_as_labels(self, false).count <= 2;
+    const dx_table *table = self->table;
+    const dx_column *after = column + 1;
+    while (after < table->columns + table->column_count && after->role != DX_ROLE_FEATURE)
+        after++;
+    return after == table->columns + table->column_count && !table->classes &&
+           dx_holds_normal(column);
+}
+
+dx_leak dx_find_leak(const dx_table *table, const size_t class_rows[2], const dx_column *column,
+                     dx_arena *scratch)
+{
+    const suspect self = {table, class_rows, column, scratch};
+    if (dx_name_is(column->name, "label detailedlabel detaillabel labeldetail sublabel attackcat "
+                                 "attackcategory attacktype attackname attacklabel attackclass"))
+        return DX_SECOND_LABEL;
+    if (class_rows[DX_NORMAL] == 0 || class_rows[DX_ANOMALY] == 0)
+        return table->all_normal && is_unused_label(&self) ? DX_UNUSED_LABEL : DX_NO_LEAK;
+    if ((dx_is_verdict_name(column->name) || dx_name_has(column->name, "label labels attack")) &&
+        read_as_labels(&self, true).agrees)
+        return DX_SECOND_LABEL;
+    if (column->kind == DX_CATEGORY && gives_label(&self))
+        return DX_GIVES_LABEL;
+    if (dx_is_label_name(column->name))
+        return DX_RIVAL_LABEL;
+    return column->kind != DX_CATEGORY && splits_classes(&self) ? DX_SPLITS_CLASSES : DX_NO_LEAK;
+}

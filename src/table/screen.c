@@ -1,0 +1,129 @@
+#include "table/screen.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define MOST_LISTED 8
+
+typedef struct finding {
+    const char *identifier;
+    dx_leak leak;
+    bool failed;
+} finding;
+
+typedef struct screening {
+    dx_table *table;
+    const bool *kept;
+    size_t class_rows[2];
+    finding *findings;
+} screening;
+
+static void examine(void *context, size_t index, size_t worker)
+{
+    (void)worker;
+    const screening *self = context;
+    const dx_column *column = &self->table->columns[index];
+    if (column->role != DX_ROLE_FEATURE || self->kept[index])
+        return;
+    finding *found = &self->findings[index];
+    dx_arena scratch = {0};
+    found->identifier = dx_identifier_kind(self->table, column, &scratch);
+    if (!found->identifier)
+        found->leak = dx_find_leak(self->table, self->class_rows, column, &scratch);
+    found->failed = scratch.failed;
+    dx_arena_free(&scratch);
+}
+
+static void record(dx_column *column, finding found)
+{
+    static const char *const reasons[] = {
+        [DX_SECOND_LABEL] = "a second label",
+        [DX_UNUSED_LABEL] = "a label, by the look of it",
+        [DX_GIVES_LABEL] = "it alone gives the label without error",
+        [DX_SPLITS_CLASSES] = "one threshold on it gives the label without error",
+        [DX_RIVAL_LABEL] = NULL};
+    column->reason = found.identifier ? found.identifier : reasons[found.leak];
+    if (found.identifier || found.leak == DX_SECOND_LABEL || found.leak == DX_UNUSED_LABEL)
+        column->role = DX_ROLE_LEFT_OUT;
+}
+
+typedef struct listing {
+    char text[700];
+    size_t count;
+} listing;
+
+static void list_column(listing *list, const dx_column *column, bool with_reason)
+{
+    size_t used = strlen(list->text);
+    const char *comma = list->count++ > 0 ? ", " : "";
+    if (with_reason)
+        snprintf(list->text + used, sizeof list->text - used, "%s'%.40s' (%s)", comma, column->name,
+                 column->reason);
+    else if (list->count <= MOST_LISTED + 1)
+        snprintf(list->text + used, sizeof list->text - used,
+                 list->count <= MOST_LISTED ? "%s'%.60s'" : "%sand more", comma, column->name);
+}
+
+static void note_left_out(listing *list, const dx_options *options)
+{
+    if (list->count > 0)
+        dx_note(options, "left out, unless named by --keep: %s", list->text);
+    *list = (listing){"", 0};
+}
+
+static dx_status report(const screening *self, bool label_guessed, const dx_options *options,
+                        dx_error *error)
+{
+    listing left_out = {"", 0};
+    listing strong = {"", 0};
+    listing leaking = {"", 0};
+    const dx_column *rival = NULL;
+    for (size_t i = 0; i < self->table->column_count; i++) {
+        dx_column *column = &self->table->columns[i];
+        finding found = self->findings[i];
+        if (found.failed)
+            return dx_no_memory(error);
+        if (!found.identifier && found.leak == DX_NO_LEAK)
+            continue;
+        record(column, found);
+        if (column->role == DX_ROLE_LEFT_OUT)
+            list_column(&left_out, column, true);
+        else if (found.leak == DX_RIVAL_LABEL)
+            rival = column;
+        else
+            list_column(found.leak == DX_GIVES_LABEL ? &leaking : &strong, column, false);
+        if (left_out.count == MOST_LISTED)
+            note_left_out(&left_out, options);
+    }
+    note_left_out(&left_out, options);
+    if (strong.count > 0)
+        dx_note(options, "kept, though one threshold on it gives the label without error: %s",
+                strong.text);
+    if (rival && label_guessed)
+        return dx_fail(error, DX_BAD_INPUT,
+                       "the label could be column '%s' or '%s'; choose one with --label",
+                       dx_table_role(self->table, DX_ROLE_LABEL)->name, rival->name);
+    if (leaking.count > 0)
+        return dx_fail(error, DX_BAD_INPUT,
+                       "%s %s alone gives the label without error; leave it out with --ignore, or "
+                       "use --keep if it is known before the label is",
+                       leaking.count > 1 ? "each of the columns" : "column", leaking.text);
+    return DX_OK;
+}
+
+dx_status dx_screen(dx_table *table, const bool *kept, bool label_guessed,
+                    const dx_options *options, dx_team *team, dx_error *error)
+{
+    dx_arena scratch = {0};
+    screening self = {table, kept, {0, 0}, dx_new(&scratch, finding, table->column_count)};
+    if (!self.findings)
+        return dx_no_memory(error);
+    for (size_t row = 0; table->classes && row < table->rows; row++) {
+        self.class_rows[DX_NORMAL] += table->classes[row] == DX_NORMAL;
+        self.class_rows[DX_ANOMALY] += table->classes[row] == DX_ANOMALY;
+    }
+    dx_team_run(team, table->column_count, examine, &self);
+    dx_status status = report(&self, label_guessed, options, error);
+    dx_arena_free(&scratch);
+    return status;
+}
