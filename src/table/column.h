@@ -21,6 +21,14 @@ typedef enum dx_role {
     DX_ROLE_COUNT
 } dx_role;
 
+/* What the file's format says that a column is. */
+typedef enum dx_hint {
+    DX_HINT_NONE,
+    DX_HINT_LABEL,   /* the class attribute of ARFF and KEEL; the first field of LIBSVM */
+    DX_HINT_ADDRESS, /* of a host */
+    DX_HINT_ID       /* of a record or a flow */
+} dx_hint;
+
 typedef struct dx_chunk {
     size_t first_row, rows;
     dx_array values; /* a stride of 0 repeats one value */
@@ -30,6 +38,7 @@ typedef struct dx_column {
     const char *name;
     dx_kind kind;
     dx_role role;
+    dx_hint hint;
     const char *reason; /* why it was left out, or NULL */
     dx_words words;
     dx_chunk *chunks; /* in row order, with no gaps */
