@@ -130,6 +130,15 @@ static void numbers_match_the_words_that_a_model_learned(void **state)
     dx_table_free(trained);
 }
 
+static void the_larger_class_counts_weights_as_rows(void **state)
+{
+    (void)state;
+    dx_table *table = with_labels(WORDS("p", "q"), "aaaabbabba");
+    assert_ok(dx_table_add_numbers(table, "w", doubles(feature), &error));
+    expect_classes(table, "label=y weight=w", "AAAAnnAnnA");
+    expect_classes(with_labels(WORDS("p", "q"), "aaaabbabba"), "label=y", "nnnnAAnAAn");
+}
+
 static void a_built_table_keeps_every_column(void **state)
 {
     (void)state;
@@ -185,6 +194,7 @@ int main(void)
         cmocka_unit_test(given_labels_override_the_rules),
         cmocka_unit_test(verdicts_use_the_users_words),
         cmocka_unit_test(numbers_match_the_words_that_a_model_learned),
+        cmocka_unit_test(the_larger_class_counts_weights_as_rows),
         cmocka_unit_test(a_built_table_keeps_every_column),
         cmocka_unit_test(wrong_options_name_their_cause),
         cmocka_unit_test(options_name_columns_by_name_or_position),

@@ -177,7 +177,7 @@ static bool counts_rows(const dx_column *column, size_t rows, const sample *take
 static bool is_serial(const dx_table *table, const dx_column *column, const sample *taken,
                       dx_arena *scratch)
 {
-    return column == table->columns && dx_name_is(column->name, "1 column1") &&
+    return column == table->columns && strcmp(column->name, "1") == 0 &&
            taken->count >= FEWEST_SHUFFLED && taken->least >= 1e4 &&
            is_share(taken->rises, taken->steps, 75) && is_mostly_distinct(taken, 90, scratch);
 }
@@ -213,7 +213,9 @@ const char *dx_identifier_kind(const dx_table *table, const dx_column *column, d
 {
     if (column->kind == DX_TIME)
         return "a timestamp";
-    if (dx_name_is(column->name, address_names))
+    if (column->hint == DX_HINT_ID)
+        return "a unique id";
+    if (column->hint == DX_HINT_ADDRESS || dx_name_is(column->name, address_names))
         return "an address";
     return column->kind == DX_CATEGORY ? kind_of_words(column, table->rows)
                                        : kind_of_numbers(table, column, scratch);

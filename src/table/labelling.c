@@ -5,9 +5,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#define BLOCK 1024
 #define MOST_LISTED 8
 #define MOST_GUESSED_LABELS 1000
-#define LEAST_NORMAL_PERCENT 60
+#define LEAST_NORMAL_SHARE 0.6
 
 /* All in canonical form. The last two lists settle a column of at most two labels. */
 #define PLAIN_NORMAL_WORDS "normal benign"
@@ -71,9 +72,27 @@ static size_t count_among(const dx_census *census, const char *words)
     return count;
 }
 
-typedef enum rule { AMBIGUOUS, NORMAL_WORD, NEGATIVE_WORD, NOT_AN_ALARM, MAJORITY } rule;
+typedef enum rule { AMBIGUOUS, NORMAL_WORD, NEGATIVE_WORD, NOT_AN_ALARM, FIRST, SECOND } rule;
 
-static rule choose_rule(const dx_census *census)
+/* The share of the labelled rows that have the first label. A weight counts as that many rows. */
+static double share_of_first(const dx_table *table, const dx_census *census)
+{
+    const dx_column *column = dx_table_role(table, DX_ROLE_WEIGHT);
+    if (!column)
+        return (double)census->counts[0] / (double)census->labelled;
+    double sums[2] = {0, 0};
+    double weights[BLOCK];
+    for (size_t first = 0; first < table->rows; first += BLOCK) {
+        size_t count = dx_min(BLOCK, table->rows - first);
+        dx_column_doubles(column, first, count, weights);
+        for (size_t i = 0; i < count; i++)
+            if (census->codes[first + i] >= 0)
+                sums[census->codes[first + i] > 0] += weights[i];
+    }
+    return sums[0] / (sums[0] + sums[1]);
+}
+
+static rule choose_rule(const dx_table *table, const dx_census *census)
 {
     size_t labels = census->keys.count;
     if (count_among(census, normal_words) > 0)
@@ -85,24 +104,26 @@ static rule choose_rule(const dx_census *census)
         return NEGATIVE_WORD;
     if (count_among(census, alarm_words) == 1)
         return NOT_AN_ALARM;
-    size_t most = dx_max(census->counts[0], census->counts[labels - 1]);
-    return 100 * most >= LEAST_NORMAL_PERCENT * census->labelled ? MAJORITY : AMBIGUOUS;
+    double share = share_of_first(table, census);
+    if (share >= LEAST_NORMAL_SHARE)
+        return FIRST;
+    return share <= 1 - LEAST_NORMAL_SHARE ? SECOND : AMBIGUOUS;
 }
 
 static bool is_normal_by(rule chosen, const dx_census *census, size_t code)
 {
     const char *key = dx_word(&census->keys, code);
-    if (chosen == MAJORITY)
-        return 2 * census->counts[code] > census->labelled;
+    if (chosen == FIRST || chosen == SECOND)
+        return code == (chosen == SECOND);
     if (chosen == NOT_AN_ALARM)
         return !dx_is_one_of(key, alarm_words);
     return dx_is_one_of(key, chosen == NORMAL_WORD ? normal_words : negative_words);
 }
 
-static dx_status guess_normal(dx_labelling *labelling, const dx_census *census, const char *column,
+static dx_status guess_normal(dx_table *table, const dx_census *census, const char *column,
                               dx_error *error)
 {
-    rule chosen = choose_rule(census);
+    rule chosen = choose_rule(table, census);
     if (chosen == AMBIGUOUS)
         return dx_fail(error, DX_BAD_INPUT,
                        "which labels in column '%s' are normal? It holds %s; name them with "
@@ -110,7 +131,7 @@ static dx_status guess_normal(dx_labelling *labelling, const dx_census *census, 
                        column, list_labels(census, NULL, 0).text);
     for (size_t code = 0; code < census->keys.count; code++)
         if (is_normal_by(chosen, census, code) &&
-            dx_words_add(&labelling->normal, dx_word(&census->keys, code),
+            dx_words_add(&table->labelling.normal, dx_word(&census->keys, code),
                          dx_word_size(&census->keys, code)) == DX_NO_WORD)
             return dx_no_memory(error);
     return DX_OK;
@@ -202,7 +223,7 @@ static dx_status label_from_census(dx_table *table, const dx_census *census, dx_
     if (given.normal || given.anomaly)
         DX_TRY(take_given(table, census, given, options, error));
     else
-        DX_TRY(guess_normal(&table->labelling, census, column->name, error));
+        DX_TRY(guess_normal(table, census, column->name, error));
     size_t rows[2] = {0, 0};
     if (!complete(table, census, rows))
         return dx_no_memory(error);
@@ -254,7 +275,8 @@ static dx_status could_be_label(const dx_column *column, size_t rows, dx_given_l
 }
 
 typedef struct candidates {
-    dx_column *named, *last;
+    dx_column *named;
+    dx_column *last;     /* or the one that the format marks as the label */
     dx_column *verdicts; /* the last with a name such as "anomaly" */
     dx_column *likely;   /* the last that holds a word such as "normal" */
 } candidates;
@@ -266,7 +288,8 @@ static candidates list_candidates(const dx_table *table, const bool *kept)
         dx_column *column = &table->columns[i];
         if (column->role != DX_ROLE_FEATURE || kept[i])
             continue;
-        found.last = column;
+        if (!found.last || found.last->hint != DX_HINT_LABEL)
+            found.last = column;
         if (dx_is_label_name(column->name) && (!found.named || dx_name_is(column->name, "label")))
             found.named = column;
         if (dx_is_verdict_name(column->name))

@@ -132,7 +132,7 @@ static as_labels read_as_labels(const suspect *self, bool has_classes)
 static bool is_unused_label(const suspect *self)
 {
     const dx_column *column = self->column;
-    if (dx_is_verdict_name(column->name))
+    if (column->hint == DX_HINT_LABEL || dx_is_verdict_name(column->name))
         return column->kind == DX_CATEGORY || read_as_labels(self, false).count <= 2;
     const dx_table *table = self->table;
     const dx_column *after = column + 1;

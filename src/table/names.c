@@ -54,6 +54,14 @@ bool dx_item_names(dx_item item, const char *name, size_t position)
            (position > 0 && dx_item_position(item) == position);
 }
 
+bool dx_list_names(const char *list, const char *name, size_t position)
+{
+    for (dx_item item; dx_list_next(&list, &item);)
+        if (dx_item_names(item, name, position))
+            return true;
+    return false;
+}
+
 bool dx_is_one_of(const char *word, const char *choices)
 {
     size_t size = strlen(word);

@@ -20,6 +20,9 @@ size_t dx_item_position(dx_item item);
 /* Whether the item is this name or this position. */
 bool dx_item_names(dx_item item, const char *name, size_t position);
 
+/* Whether any item of the list is. A position of 0 matches nothing. */
+bool dx_list_names(const char *list, const char *name, size_t position);
+
 /* These take `choices` in lower case, separated by single blanks. */
 bool dx_is_one_of(const char *word, const char *choices);
 

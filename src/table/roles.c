@@ -52,6 +52,12 @@ bool dx_column_is_named(const dx_options *options, dx_role role, const char *nam
     return false;
 }
 
+bool dx_label_is_listed(const dx_options *options, const char *word)
+{
+    return dx_list_names(dx_option_text(options, &known[NORMAL]), word, 0) ||
+           dx_list_names(dx_option_text(options, &known[ANOMALY]), word, 0);
+}
+
 static dx_status no_such_column(const dx_table *table, dx_role role, dx_item item, dx_error *error)
 {
     char names[600] = "";

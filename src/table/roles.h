@@ -15,4 +15,7 @@ dx_status dx_table_choose_roles(dx_table *table, const dx_options *options, dx_t
  * --ignore gives DX_ROLE_LEFT_OUT, and --keep gives DX_ROLE_FEATURE. */
 bool dx_column_is_named(const dx_options *options, dx_role role, const char *name, size_t position);
 
+/* Whether --normal or --anomaly lists this very word, which then cannot mean "missing". */
+bool dx_label_is_listed(const dx_options *options, const char *word);
+
 #endif
