@@ -39,10 +39,11 @@ typedef struct dx_queue {
     uint32_t capacity;
 } dx_queue;
 
-typedef struct dx_cell {
+/* An antigen's own cell. */
+typedef struct dx_sentinel {
     float context; /* `before`, for the next record */
     uint32_t last; /* 1 + the place of its newest waiting record, or 0 */
-} dx_cell;
+} dx_sentinel;
 
 static inline float dx_clamp(float x, float limit)
 {
@@ -77,7 +78,7 @@ static inline const dx_waiting *dx_queue_take(const dx_queue *queue)
     return oldest;
 }
 
-static inline void dx_cell_present(dx_cell *cell, const dx_queue *queue, float lifespan,
+static inline void dx_sentinel_present(dx_sentinel *cell, const dx_queue *queue, float lifespan,
                                    bool flushed)
 {
     float after = 0.0F;
@@ -91,7 +92,7 @@ static inline void dx_cell_present(dx_cell *cell, const dx_queue *queue, float l
     }
 }
 
-static inline void dx_cell_sample(dx_cell *cell, const dx_queue *queue, float lifespan,
+static inline void dx_sentinel_sample(dx_sentinel *cell, const dx_queue *queue, float lifespan,
                                   uint32_t place, float k)
 {
     dx_waiting *record = &queue->records[place];
@@ -101,7 +102,7 @@ static inline void dx_cell_sample(dx_cell *cell, const dx_queue *queue, float li
     cell->last = place + 1;
     cell->context = dx_clamp(record->pooled, lifespan);
     if (cell->context == lifespan || cell->context == -lifespan)
-        dx_cell_present(cell, queue, lifespan, false);
+        dx_sentinel_present(cell, queue, lifespan, false);
 }
 
 #endif
