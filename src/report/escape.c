@@ -1,0 +1,67 @@
+#include "report/escape.h"
+
+#include "base/utf8.h"
+
+#include <string.h>
+
+typedef const char *const spellings[128];
+
+static bool is_control(const unsigned char *character)
+{
+    return character[0] < ' ' || character[0] == 0x7f ||
+           (character[0] == 0xc2 && character[1] < 0xa0);
+}
+
+static void put_escaped(dx_writer *out, const char *text, spellings special)
+{
+    for (size_t left = strlen(text); left > 0;) {
+        const unsigned char *character = (const unsigned char *)text;
+        size_t width = dx_utf8_width(text, left);
+        if (width == 0 || is_control(character))
+            dx_put(out, "?");
+        else if (width == 1 && special[*character])
+            dx_put(out, special[*character]);
+        else
+            dx_put_bytes(out, text, width);
+        width += width == 0;
+        text += width;
+        left -= width;
+    }
+}
+
+void dx_put_html(dx_writer *out, const char *text)
+{
+    static spellings special = {
+        ['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['"'] = "&quot;", ['\''] = "&#39;"};
+    put_escaped(out, text, special);
+}
+
+void dx_put_latex(dx_writer *out, const char *text)
+{
+    /* A row that began with a bare [ or * would become an argument of the \\ before it. */
+    static spellings special = {['\\'] = "\\textbackslash{}",
+                                ['^'] = "\\textasciicircum{}",
+                                ['~'] = "\\textasciitilde{}",
+                                ['<'] = "\\textless{}",
+                                ['>'] = "\\textgreater{}",
+                                ['|'] = "\\textbar{}",
+                                ['{'] = "\\{",
+                                ['}'] = "\\}",
+                                ['$'] = "\\$",
+                                ['&'] = "\\&",
+                                ['#'] = "\\#",
+                                ['%'] = "\\%",
+                                ['_'] = "\\_",
+                                ['['] = "{[}",
+                                ['*'] = "{*}"};
+    put_escaped(out, text, special);
+}
+
+void dx_put_csv(dx_writer *out, const char *text)
+{
+    static spellings special = {['"'] = "\"\""};
+    char first = text[strspn(text, " ")];
+    dx_put(out, first && strchr("=+-@", first) ? "\"'" : "\"");
+    put_escaped(out, text, special);
+    dx_put(out, "\"");
+}
