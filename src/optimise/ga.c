@@ -54,11 +54,7 @@ static const double *select_parent(ga *self)
     double total = self->wheel[population->size - 1];
     if (!(total > 0))
         return dx_member(population, dx_random_below(&population->random, population->size));
-    double spin = dx_random_unit(&population->random) * total;
-    size_t chosen = 0;
-    for (size_t i = 0; i + 1 < population->size; i++)
-        chosen += self->wheel[i] <= spin;
-    return dx_member(population, chosen);
+    return dx_member(population, dx_spin(&population->random, self->wheel, population->size));
 }
 
 static void make_child(ga *self, const double *head, const double *tail, size_t cut, double *child)

@@ -1,9 +1,12 @@
 #include "optimise/optimisers.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* To add an optimiser, write its file and name it here. */
-#define EACH_OPTIMISER(X) X(dx_ga) X(dx_ga_steady) X(dx_pso)
+#define EACH_OPTIMISER(X)                                                                          \
+    X(dx_ga)                                                                                       \
+    X(dx_ga_steady) X(dx_pso) X(dx_sa) X(dx_abc) X(dx_aco) X(dx_de) X(dx_cmaes) X(dx_random_search)
 
 #define DECLARE(optimiser) extern const dx_optimiser optimiser;
 #define ADDRESS(optimiser) &(optimiser),
@@ -26,6 +29,7 @@ void *dx_population_start(const dx_search_space *space, size_t state_size)
     population->size = space->population;
     population->dimensions = space->dimensions;
     population->random = dx_random_start(space->seed, 0x5ea2c4);
+    dx_ziggurat_build(&population->ziggurat);
     population->members = dx_new(&population->arena, double, space->population * space->dimensions);
     population->fitness = dx_new(&population->arena, double, space->population);
     return dx_population_ready(population);
@@ -44,15 +48,19 @@ void dx_population_finish(void *state) { dx_arena_free(&((dx_population *)state)
 double dx_population_draw(dx_population *population, size_t dimension)
 {
     const dx_search_space *space = population->space;
-    return space->centre[dimension] +
-           space->spread[dimension] * dx_random_gaussian(&population->random);
+    return space->centre[dimension] + space->spread[dimension] * dx_population_gaussian(population);
+}
+
+void dx_population_draw_one(dx_population *population, double *candidate)
+{
+    for (size_t d = 0; d < population->dimensions; d++)
+        candidate[d] = dx_population_draw(population, d);
 }
 
 size_t dx_population_draw_all(dx_population *population, double *candidates)
 {
     for (size_t i = 0; i < population->size; i++)
-        for (size_t d = 0; d < population->dimensions; d++)
-            *candidates++ = dx_population_draw(population, d);
+        dx_population_draw_one(population, candidates + i * population->dimensions);
     return population->size;
 }
 
@@ -72,4 +80,29 @@ size_t dx_fittest(const double *fitness, size_t count)
         if (fitness[i] > fitness[best])
             best = i;
     return best;
+}
+
+static int by_rank(const void *first, const void *second)
+{
+    const dx_ranked *a = first;
+    const dx_ranked *b = second;
+    if (a->fitness != b->fitness)
+        return a->fitness > b->fitness ? -1 : 1;
+    return (a->index > b->index) - (a->index < b->index);
+}
+
+void dx_rank_fitness(const double *fitness, size_t count, dx_ranked *ranking)
+{
+    for (size_t i = 0; i < count; i++)
+        ranking[i] = (dx_ranked){fitness[i], i};
+    qsort(ranking, count, sizeof *ranking, by_rank);
+}
+
+size_t dx_spin(dx_random *random, const double *wheel, size_t count)
+{
+    double spin = dx_random_unit(random) * wheel[count - 1];
+    size_t chosen = 0;
+    for (; count > 1; count -= count / 2)
+        chosen += wheel[chosen + count / 2 - 1] <= spin ? count / 2 : 0;
+    return chosen;
 }

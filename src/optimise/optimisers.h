@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 #include "base/options.h"
-#include "base/random.h"
+#include "optimise/ziggurat.h"
 
 /* Lists them, then returns NULL. */
 const dx_optimiser *dx_optimiser_at(size_t index);
@@ -15,6 +15,7 @@ typedef struct dx_population {
     const dx_search_space *space;
     size_t size, dimensions;
     dx_random random;
+    dx_ziggurat ziggurat;
     double *members; /* size x dimensions */
     double *fitness;
     bool scored; /* false until the first tell */
@@ -32,8 +33,14 @@ static inline double *dx_member(const dx_population *population, size_t index)
     return population->members + index * population->dimensions;
 }
 
-/* One parameter, or a whole population, from the starting distribution. */
+static inline double dx_population_gaussian(dx_population *population)
+{
+    return dx_ziggurat_draw(&population->ziggurat, &population->random);
+}
+
+/* One parameter, one candidate or a whole population, from the starting distribution. */
 double dx_population_draw(dx_population *population, size_t dimension);
+void dx_population_draw_one(dx_population *population, double *candidate);
 size_t dx_population_draw_all(dx_population *population, double *candidates);
 
 /* Stores `count` scored candidates as the members from `first` on. */
@@ -42,5 +49,16 @@ void dx_population_put(dx_population *population, size_t first, const double *ca
 
 /* Ties go to the first. */
 size_t dx_fittest(const double *fitness, size_t count);
+
+typedef struct dx_ranked {
+    double fitness;
+    size_t index;
+} dx_ranked;
+
+/* Fills `ranking` with the fittest first. Ties go to the first. */
+void dx_rank_fitness(const double *fitness, size_t count, dx_ranked *ranking);
+
+/* Spins a roulette wheel of `count` cumulative chances, the last of which is positive. */
+size_t dx_spin(dx_random *random, const double *wheel, size_t count);
 
 #endif
