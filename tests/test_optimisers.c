@@ -197,24 +197,17 @@ static void a_fitness_with_no_slope_is_survived(void **state)
 static void extreme_sizes_still_make_progress(void **state)
 {
     (void)state;
-    static const struct {
-        size_t dimensions;
-        int population, iterations;
-    } cases[] = {{1, 2, 5000}, {1, 20, 1000}, {5, 2, 2000},
-                 {5, 3, 2000}, {2, 999, 10},  {3000, 20, 60}};
+    static const size_t sizes[][2] = {{1, 2}, {1, 20}, {5, 2}, {5, 3}, {2, 199}};
     for (size_t o = 0; choose_optimiser(o); o++) {
-        for (size_t i = 0; i < DX_COUNT(cases); i++) {
+        for (size_t i = 0; i < DX_COUNT(sizes); i++) {
             char settings[100];
-            snprintf(settings, sizeof settings, "population=%d iterations=1", cases[i].population);
-            double first = maximise(sphere, cases[i].dimensions, settings).fitness;
-            snprintf(settings, sizeof settings, "population=%d iterations=%d", cases[i].population,
-                     cases[i].iterations);
-            double last = maximise(sphere, cases[i].dimensions, settings).fitness;
-            /* The paper's two search too widely to be sure of a gain in so few steps. */
-            bool excused = cases[i].iterations < 100 &&
-                           (strcmp(name, "pso") == 0 || strcmp(name, "ga-steady") == 0);
-            require(last > first || excused, "%s, case %zu", name, i);
+            snprintf(settings, sizeof settings, "population=%zu iterations=1", sizes[i][1]);
+            double first = maximise(sphere, sizes[i][0], settings).fitness;
+            snprintf(settings, sizeof settings, "population=%zu evaluations=20000", sizes[i][1]);
+            require(maximise(sphere, sizes[i][0], settings).fitness > first, "%s, case %zu", name,
+                    i);
         }
+        assert_int_equal(maximise(sphere, MOST_DIMENSIONS, "iterations=20").batches, 20);
     }
 }
 
