@@ -29,9 +29,8 @@ typedef struct dx_fitted {
 
 /* A term is one named addend of a row's logit. */
 typedef struct dx_term {
-    const char *signal; /* "evidence", "danger" or "pair" */
-    size_t features[2];
-    size_t feature_count;
+    const char *signal; /* such as "evidence" or "danger" */
+    size_t feature;
     double importance; /* its mean absolute size on the training rows */
 } dx_term;
 
@@ -41,6 +40,8 @@ typedef struct dx_explainer {
     dx_term (*term)(const void *state, size_t index);
     /* Fills `parts` with each term's value for one row, and returns the base. */
     double (*parts)(const void *state, const float *values, float *parts);
+    /* A term's mean value where its feature has this value: the curve to draw. */
+    float (*effect)(const void *state, size_t term, float value);
     /* A numeric feature's quantile on the training rows, which is the axis of its curve. */
     float (*quantile)(const void *state, size_t feature, double probability);
 } dx_explainer;

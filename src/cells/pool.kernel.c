@@ -1,0 +1,217 @@
+/* The DCA for DX_LANES candidates at once, with no branch on the data.
+ *
+ * Forwards, each tile's signals are computed and the cells sample them. What is kept of a sampling
+ * is two ballots: whether the cell stayed, and whether it would be mature. Backwards, each cell
+ * carries the context that it next presents to the rows that it sampled, and votes are counted one
+ * bit plane at a time. */
+#include "cells/ballots.h"
+
+#include <string.h>
+
+/* As many independent sums as the registers hold, to hide the latency of each. */
+#define ROWS_AT_ONCE (PARTS == 1 ? 8 : PARTS < DX_LANES ? 2 : 1)
+#define CELLS_AT_ONCE (PARTS == 1 ? 5 : PARTS == 2 ? 2 : 1)
+#define EACH(i, count)                                                                             \
+    UNROLLED                                                                                       \
+    for (size_t i = 0; i < (count); i++)
+
+static size_t rounds_in(const dx_tiles *tiles, const dx_tile *tile)
+{
+    return dx_divide_up(tile->rows, tiles->round_rows);
+}
+
+static dx_ballot *history_of(const dx_tiles *tiles, const dx_pass *pass, size_t round)
+{
+    return pass->history + round * 2 * tiles->cell_stride;
+}
+
+VECTOR_OP void weigh_rows(const dx_lane_signals *weights, const uint32_t *inputs, size_t count,
+                          const float *values, dx_lane_signals *signals)
+{
+    vfloat csm[ROWS_AT_ONCE];
+    vfloat k[ROWS_AT_ONCE];
+    EACH (row, ROWS_AT_ONCE)
+        csm[row] = k[row] = v_splat(0);
+    for (size_t i = 0; i < count; i++, values += DX_BUNDLE_ROWS) {
+        vfloat csm_weight = v_load(weights[inputs[i]].csm);
+        vfloat k_weight = v_load(weights[inputs[i]].k);
+        EACH (row, ROWS_AT_ONCE) {
+            csm[row] = v_fma(v_splat(values[row]), csm_weight, csm[row]);
+            k[row] = v_fma(v_splat(values[row]), k_weight, k[row]);
+        }
+    }
+    EACH (row, ROWS_AT_ONCE) {
+        v_store(signals[row].csm, csm[row]);
+        v_store(signals[row].k, k[row]);
+    }
+}
+
+static void compute_signals(const dx_tile *tile, const dx_pass *pass)
+{
+    const uint32_t *inputs = tile->inputs;
+    const float *values = tile->values;
+    dx_lane_signals *signals = pass->signals + 1;
+    for (size_t bundle = 0; bundle < tile->bundles; bundle++) {
+        size_t count = *inputs++;
+        for (size_t row = 0; row < DX_BUNDLE_ROWS; row += ROWS_AT_ONCE)
+            weigh_rows(pass->weights, inputs, count, values + row, signals + row);
+        inputs += count;
+        values += count * DX_BUNDLE_ROWS;
+        signals += DX_BUNDLE_ROWS;
+    }
+}
+
+/* dx_cell_sample, for a few cells through the rounds of a tile. A reset is applied by the next
+ * addition, which then starts from nothing. */
+VECTOR_OP void sample(const dx_lane_signals *signals, const uint16_t *slots, size_t rounds,
+                      size_t stride, const float *thresholds, dx_lane_signals *sums,
+                      dx_ballot *history)
+{
+    vfloat zero = v_splat(0);
+    vfloat csm[CELLS_AT_ONCE];
+    vfloat k[CELLS_AT_ONCE];
+    vfloat threshold[CELLS_AT_ONCE];
+    vmask stayed[CELLS_AT_ONCE];
+    EACH (cell, CELLS_AT_ONCE) {
+        csm[cell] = v_load(sums[cell].csm);
+        k[cell] = v_load(sums[cell].k);
+        threshold[cell] = v_splat(thresholds[cell]);
+        stayed[cell] = v_at_most(csm[cell], threshold[cell]);
+    }
+    for (size_t round = 0; round < rounds; round++, slots += stride, history += 2 * stride) {
+        EACH (cell, CELLS_AT_ONCE) {
+            vfloat row_csm = v_load(signals[slots[cell]].csm);
+            vfloat row_k = v_load(signals[slots[cell]].k);
+            csm[cell] = v_select(stayed[cell], v_add(row_csm, csm[cell]), row_csm);
+            k[cell] = v_select(stayed[cell], v_add(row_k, k[cell]), row_k);
+            stayed[cell] = v_at_most(csm[cell], threshold[cell]);
+            history[cell] = v_bits(stayed[cell]);
+            history[stride + cell] = v_bits(v_greater(k[cell], zero));
+        }
+    }
+    EACH (cell, CELLS_AT_ONCE) {
+        v_store(sums[cell].csm, csm[cell]);
+        v_store(sums[cell].k, k[cell]);
+    }
+}
+
+static void run_forwards(const dx_tiles *tiles, const dx_pass *pass)
+{
+    memset(pass->sums, 0, tiles->cell_stride * sizeof *pass->sums);
+    for (size_t index = 0; index < tiles->count; index++) {
+        const dx_tile *tile = &tiles->tiles[index];
+        dx_ballot *history = history_of(tiles, pass, index * tiles->tile_rounds);
+        size_t rounds = rounds_in(tiles, tile);
+        compute_signals(tile, pass);
+        for (size_t cell = 0; cell < tiles->cells->count; cell += CELLS_AT_ONCE)
+            sample(pass->signals, tile->slots + cell, rounds, tiles->cell_stride,
+                   tiles->thresholds + cell, pass->sums + cell, history + cell);
+    }
+}
+
+/* Gives each row of a tile the contexts that its cells present. */
+static void present(const dx_tiles *tiles, const dx_pass *pass, size_t index)
+{
+    const dx_tile *tile = &tiles->tiles[index];
+    size_t stride = tiles->cell_stride;
+    dx_ballot *contexts = pass->contexts;
+    for (size_t round = rounds_in(tiles, tile); round-- > 0;) {
+        const dx_ballot *history = history_of(tiles, pass, index * tiles->tile_rounds + round);
+        for (size_t cell = 0; cell < stride; cell += RUN) {
+            ballot_run stayed = run_at(history + cell);
+            run_put(contexts + cell, (stayed & run_at(contexts + cell)) |
+                                         (~stayed & run_at(history + stride + cell)));
+        }
+        look_up(pass->ballots + round * tiles->round_rows, tiles->row_stride, contexts, stride,
+                tile->decks + round * stride, tiles->cells->samples, tiles->round_rows);
+    }
+}
+
+/* Adds up the votes of a run of rows; planes[b] gets bit b of each count. */
+VECTOR_OP void count_votes(const dx_tiles *tiles, const dx_ballot *ballots, size_t plane_count,
+                           ballot_run *planes)
+{
+    EACH (b, plane_count)
+        planes[b] = (ballot_run){0};
+    for (size_t s = 0; s < tiles->cells->samples; s++) {
+        ballot_run carry = run_at(ballots + s * tiles->row_stride);
+        EACH (b, plane_count) {
+            planes[b] ^= carry;
+            carry &= ~planes[b];
+        }
+    }
+}
+
+/* Overwrites the first line of ballots with "this row has over most_votes votes". */
+VECTOR_OP void flag_rows(const dx_tiles *tiles, const dx_pass *pass, size_t rows,
+                         size_t plane_count)
+{
+    for (size_t row = 0; row < rows; row += RUN) {
+        ballot_run planes[8];
+        ballot_run over = {0};
+        count_votes(tiles, pass->ballots + row, plane_count, planes);
+        EACH (b, plane_count)
+            over = pass->most_votes >> b & 1 ? over & planes[b] : over | planes[b];
+        run_put(pass->ballots + row, over);
+    }
+    run_put(pass->ballots + rows, (ballot_run){0});
+}
+
+static void count_flags(const dx_tiles *tiles, const dx_tile *tile, dx_pass *pass)
+{
+    if (tiles->cells->samples < 16)
+        flag_rows(tiles, pass, tile->rows, 4);
+    else
+        flag_rows(tiles, pass, tile->rows, 8);
+    size_t padded = dx_divide_up(tile->rows, RUN) * RUN;
+    for (size_t lane = 0; lane < pass->lanes; lane++) {
+        dx_ballot bit = (dx_ballot)(1U << lane);
+        uint16_t flagged = 0;
+        uint16_t caught = 0;
+        for (size_t row = 0; row < padded; row++) {
+            uint16_t flag = (pass->ballots[row] & bit) != 0;
+            flagged += flag;
+            caught += flag & tile->anomalous[row];
+        }
+        pass->flagged[lane] += flagged;
+        pass->caught[lane] += caught;
+    }
+}
+
+static void write_votes(const dx_tiles *tiles, const dx_pass *pass, size_t index)
+{
+    size_t rows = tiles->tiles[index].rows;
+    for (size_t row = 0; row < rows; row += RUN) {
+        ballot_run planes[8];
+        count_votes(tiles, pass->ballots + row, 8, planes);
+        for (size_t lane = 0; lane < pass->lanes; lane++) {
+            ballot_run votes = {0};
+            EACH (b, 8)
+                votes |= (planes[b] >> lane & 1) << b;
+            uint8_t *out = pass->votes + lane * tiles->rows + index * tiles->tile_rows + row;
+            for (size_t i = 0; i < dx_min(RUN, rows - row); i++)
+                out[i] = (uint8_t)votes[i];
+        }
+    }
+}
+
+static void run(const dx_tiles *tiles, dx_pass *pass)
+{
+    memset(pass->flagged, 0, sizeof pass->flagged);
+    memset(pass->caught, 0, sizeof pass->caught);
+    if (tiles->rows == 0)
+        return;
+    run_forwards(tiles, pass);
+    /* At the end of the input no cell stays. */
+    memset(history_of(tiles, pass, (tiles->rows - 1) / tiles->round_rows), 0,
+           tiles->cell_stride * sizeof(dx_ballot));
+    for (size_t index = tiles->count; index-- > 0;) {
+        present(tiles, pass, index);
+        if (pass->votes)
+            write_votes(tiles, pass, index);
+        else
+            count_flags(tiles, &tiles->tiles[index], pass);
+    }
+}
+
+const dx_pool_kernels DX_KERNELS(dx_pool_kernels) = {run};

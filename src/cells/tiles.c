@@ -1,0 +1,186 @@
+#include "cells/tiles.h"
+
+#include "base/hash.h"
+#include "base/sort.h"
+
+#include <string.h>
+
+#define TILE_ROWS 256 /* 128 bytes of signals each */
+#define CELL_MULTIPLE 10
+#define ROW_BITS 16 /* a sort key's payload: the row's place in its tile */
+
+typedef struct workspace {
+    dx_arena kept; /* the tiles that this worker built */
+    const float **rows;
+    uint16_t *seen;     /* a hash table of row + 1 */
+    uint16_t *original; /* for each row, the first that equals it */
+    uint16_t *slot;     /* for each original row */
+    uint64_t *keys, *spare;
+    uint32_t *inputs;
+    float *values;
+    size_t anomalies;
+} workspace;
+
+typedef struct builder {
+    const dx_tiles *tiles;
+    const dx_pool_rows *rows;
+    size_t seen_size;
+    workspace *workspaces;
+} builder;
+
+/* Rows that are zero in the same inputs sort together. */
+static uint64_t zero_pattern(const float *row, size_t inputs)
+{
+    uint64_t pattern = 0;
+    for (size_t j = 0; j < dx_min(inputs, 64 - ROW_BITS); j++)
+        pattern = pattern << 1 | (row[j] != 0);
+    return pattern;
+}
+
+/* Leaves the distinct rows in `keys`, in slot order, and returns their number. */
+static size_t assign_slots(const builder *b, workspace *w, size_t rows)
+{
+    size_t bytes = b->rows->inputs * sizeof(float);
+    size_t distinct = 0;
+    memset(w->seen, 0, b->seen_size * sizeof *w->seen);
+    for (size_t row = 0; row < rows; row++) {
+        size_t at = dx_hash(w->rows[row], bytes) & (b->seen_size - 1);
+        while (w->seen[at] && memcmp(w->rows[w->seen[at] - 1], w->rows[row], bytes) != 0)
+            at = (at + 1) & (b->seen_size - 1);
+        if (!w->seen[at]) {
+            w->seen[at] = (uint16_t)(row + 1);
+            w->keys[distinct++] = zero_pattern(w->rows[row], b->rows->inputs) << ROW_BITS | row;
+        }
+        w->original[row] = w->seen[at] - 1;
+    }
+    dx_sort_keys(w->keys, w->spare, distinct, ROW_BITS);
+    for (size_t i = 0; i < distinct; i++)
+        w->slot[(uint16_t)w->keys[i]] = (uint16_t)(i + 1);
+    return distinct;
+}
+
+static void *keep(workspace *w, const void *items, size_t count, size_t size)
+{
+    void *copy = dx_arena_alloc(&w->kept, count, size);
+    return copy ? memcpy(copy, items, count * size) : NULL;
+}
+
+static void pack_bundles(const builder *b, workspace *w, size_t distinct, dx_tile *tile)
+{
+    uint32_t *input = w->inputs;
+    float *value = w->values;
+    tile->bundles = dx_divide_up(distinct, DX_BUNDLE_ROWS);
+    for (size_t first = 0; first < distinct; first += DX_BUNDLE_ROWS) {
+        const float *rows[DX_BUNDLE_ROWS];
+        for (size_t i = 0; i < DX_BUNDLE_ROWS; i++)
+            rows[i] = w->rows[(uint16_t)w->keys[dx_min(first + i, distinct - 1)]];
+        uint32_t *count = input++;
+        for (uint32_t j = 0; j < b->rows->inputs; j++) {
+            float sum = 0; /* no input is negative */
+            for (size_t i = 0; i < DX_BUNDLE_ROWS; i++)
+                sum += value[i] = rows[i][j];
+            *input = j;
+            input += sum > 0;
+            value += sum > 0 ? DX_BUNDLE_ROWS : 0;
+        }
+        *count = (uint32_t)(input - count - 1);
+    }
+    tile->inputs = keep(w, w->inputs, (size_t)(input - w->inputs), sizeof *input);
+    tile->values = keep(w, w->values, (size_t)(value - w->values), sizeof *value);
+}
+
+static void deal_rounds(const dx_tiles *tiles, const workspace *w, size_t index, uint16_t *decks,
+                        uint16_t *slots)
+{
+    size_t rows = tiles->tiles[index].rows;
+    for (size_t round = 0; round * tiles->round_rows < rows; round++) {
+        dx_deal(tiles->cells, index * tiles->tile_rounds + round, decks);
+        size_t first = round * tiles->round_rows;
+        for (size_t r = 0; r < dx_min(tiles->round_rows, rows - first); r++)
+            for (size_t s = 0; s < tiles->cells->samples; s++)
+                slots[decks[s * tiles->round_rows + r]] = w->slot[w->original[first + r]];
+        decks += tiles->cell_stride;
+        slots += tiles->cell_stride;
+    }
+}
+
+static void build_tile(void *context, size_t index, size_t worker)
+{
+    const builder *b = context;
+    const dx_tiles *tiles = b->tiles;
+    workspace *w = &b->workspaces[worker];
+    dx_tile *tile = &tiles->tiles[index];
+    size_t first = index * tiles->tile_rows;
+    size_t samplings = tiles->tile_rounds * tiles->cell_stride;
+    uint16_t *slots = dx_new(&w->kept, uint16_t, samplings);
+    uint16_t *decks = dx_new(&w->kept, uint16_t, samplings + DX_BALLOT_RUN);
+    uint16_t *anomalous = dx_new(&w->kept, uint16_t, tiles->row_stride);
+    if (w->kept.failed)
+        return;
+    *tile = (dx_tile){.rows = dx_min(tiles->tile_rows, tiles->rows - first),
+                      .slots = slots,
+                      .decks = decks,
+                      .anomalous = anomalous};
+    for (size_t i = 0; i < tile->rows; i++) {
+        size_t row = b->rows->order ? b->rows->order[first + i] : first + i;
+        w->rows[i] = b->rows->values + row * tiles->inputs;
+        for (size_t j = 0; j < tiles->inputs; j += 16)
+            __builtin_prefetch(w->rows[i] + j);
+        anomalous[i] = b->rows->classes && b->rows->classes[row];
+        w->anomalies += anomalous[i];
+    }
+    pack_bundles(b, w, assign_slots(b, w, tile->rows), tile);
+    deal_rounds(tiles, w, index, decks, slots);
+}
+
+static void prepare_workspace(const builder *b, workspace *w, dx_arena *arena)
+{
+    size_t rows = b->tiles->row_stride;
+    size_t entries = rows / DX_BUNDLE_ROWS * (b->rows->inputs + 1);
+    w->rows = dx_new(arena, const float *, rows);
+    w->seen = dx_new(arena, uint16_t, b->seen_size);
+    w->original = dx_new(arena, uint16_t, rows);
+    w->slot = dx_new(arena, uint16_t, rows);
+    w->keys = dx_new(arena, uint64_t, rows);
+    w->spare = dx_new(arena, uint64_t, rows);
+    w->inputs = dx_new(arena, uint32_t, entries);
+    w->values = dx_new(arena, float, entries *DX_BUNDLE_ROWS);
+}
+
+static bool build_all(dx_tiles *tiles, const dx_pool_rows *rows, dx_team *team, dx_arena *arena)
+{
+    dx_arena scratch = {0};
+    size_t workers = dx_team_size(team);
+    builder b = {tiles, rows, 1, dx_new(&scratch, workspace, workers)};
+    while (b.seen_size < 2 * tiles->tile_rows)
+        b.seen_size *= 2;
+    for (size_t i = 0; b.workspaces && i < workers; i++)
+        prepare_workspace(&b, &b.workspaces[i], &scratch);
+    bool ready = b.workspaces && !scratch.failed;
+    if (ready)
+        dx_team_run(team, tiles->count, build_tile, &b);
+    for (size_t i = 0; ready && i < workers; i++) {
+        tiles->anomalies += b.workspaces[i].anomalies;
+        dx_arena_adopt(arena, &b.workspaces[i].kept);
+    }
+    dx_arena_free(&scratch);
+    return ready && !arena->failed;
+}
+
+bool dx_tiles_build(dx_tiles *tiles, const dx_cells *cells, const dx_pool_rows *rows, dx_team *team,
+                    dx_arena *arena)
+{
+    *tiles = (dx_tiles){.cells = cells, .rows = rows->count, .inputs = rows->inputs};
+    tiles->round_rows = dx_round_rows(cells);
+    tiles->tile_rounds = dx_max(1, TILE_ROWS / tiles->round_rows);
+    tiles->tile_rows = tiles->tile_rounds * tiles->round_rows;
+    tiles->cell_stride = dx_divide_up(cells->count, CELL_MULTIPLE) * CELL_MULTIPLE;
+    tiles->row_stride = (dx_divide_up(tiles->tile_rows, DX_BALLOT_RUN) + 1) * DX_BALLOT_RUN;
+    tiles->count = dx_divide_up(rows->count, tiles->tile_rows);
+    tiles->tiles = dx_new(arena, dx_tile, tiles->count);
+    tiles->thresholds = dx_new(arena, float, tiles->cell_stride);
+    if (arena->failed)
+        return false;
+    memcpy(tiles->thresholds, cells->migration_thresholds, cells->count * sizeof(float));
+    return build_all(tiles, rows, team, arena);
+}

@@ -1,0 +1,14 @@
+#include "signals/method.h"
+
+/* To add a method, write its file and name it here. */
+#define EACH_METHOD(X) X(dx_paper)
+
+#define DECLARE(method) extern const dx_method method;
+#define ADDRESS(method) &(method),
+EACH_METHOD(DECLARE)
+
+const dx_method *dx_method_at(size_t index)
+{
+    static const dx_method *const methods[] = {EACH_METHOD(ADDRESS)};
+    return index < DX_COUNT(methods) ? methods[index] : NULL;
+}
