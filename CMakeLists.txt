@@ -62,10 +62,12 @@ set_target_properties(dendrix_shared PROPERTIES VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
-if(command_sources)
 add_executable(dendrix ${command_sources})
 target_include_directories(dendrix SYSTEM PRIVATE ${DEPENDENCIES_INCLUDE_DIRS})
 target_link_libraries(dendrix PRIVATE dendrix_static)
-endif()
 
-include(cmake/Programs.cmake)
+if(SKBUILD)
+  add_subdirectory(python)
+else()
+  include(cmake/Programs.cmake)
+endif()

@@ -72,6 +72,9 @@ DX_API void dx_options_free(dx_options *options);
 DX_API dx_status dx_options_set(dx_options *options, const char *name, const char *value,
                                 dx_error *error);
 
+/* The value that was set, which lasts until the next change, or NULL. */
+DX_API const char *dx_options_get(const dx_options *options, const char *name);
+
 /* Called often during long work. `fraction` is in 0..1, or negative when the end is unknown.
  * Return false to stop the work with DX_CANCELLED. */
 typedef bool (*dx_progress_fn)(void *user, const char *stage, double fraction);
@@ -125,6 +128,9 @@ typedef struct dx_option_group {
 /* Lists every group of options, then returns NULL. */
 DX_API const dx_option_group *dx_option_group_at(size_t index);
 
+/* The option with this name or alias in a group for any of these purposes, or NULL. */
+DX_API const dx_option *dx_option_named(const char *name, unsigned purposes);
+
 /* ---- Tables -------------------------------------------------------------------------------- */
 
 typedef struct dx_table dx_table;
@@ -169,6 +175,13 @@ DX_API dx_status dx_table_add_categories(dx_table *table, const char *name, dx_a
                                          const char *const *words, size_t word_count,
                                          dx_error *error);
 
+/* Builds a table from an Arrow C stream of record batches, and releases the stream whether or not
+ * it succeeds. Numbers and dictionary codes without nulls are not copied: the table holds their
+ * batches until it is freed. */
+struct ArrowArrayStream;
+DX_API dx_status dx_table_from_arrow(struct ArrowArrayStream *stream, dx_table **table,
+                                     dx_error *error);
+
 /* Readies a built table for training: applies the column options (label, weight, time and so on).
  * Every other column becomes a feature. A table that is only scored does not need it. */
 DX_API dx_status dx_table_assign_roles(dx_table *table, const dx_options *options, dx_error *error);
@@ -198,6 +211,10 @@ DX_API double dx_model_threshold(const dx_model *model);
 DX_API const char *dx_model_label(const dx_model *model, bool anomalous);
 DX_API size_t dx_model_feature_count(const dx_model *model);
 DX_API const char *dx_model_feature_name(const dx_model *model, size_t feature);
+
+/* Writes JSON: the method, threshold and schema, what the search did (with its convergence
+ * history) and, where the method explains itself, the columns by importance with their curves. */
+DX_API dx_status dx_model_describe(const dx_model *model, dx_sink sink, dx_error *error);
 
 /* ---- Scoring ------------------------------------------------------------------------------- */
 
@@ -249,6 +266,38 @@ DX_API const dx_metrics *dx_evaluation_metrics(const dx_evaluation *evaluation);
 DX_API dx_status dx_evaluation_write_json(const dx_evaluation *evaluation, dx_sink sink,
                                           dx_error *error);
 DX_API void dx_evaluation_free(dx_evaluation *evaluation);
+
+/* ---- Comparing ----------------------------------------------------------------------------- */
+
+/* The results of giving several optimisers or methods the same folds, seeds and budget. */
+typedef struct dx_comparison dx_comparison;
+
+/* Each path is a data file or a study file; see docs/compare.md. A data set that cannot be used is
+ * reported in the comparison, and the call fails only if there is nothing else to report. An
+ * optimiser from dx_options_use_optimiser joins the contenders; runs then go one at a time. */
+DX_API dx_status dx_compare_files(const char *const *paths, size_t path_count,
+                                  const dx_options *options, dx_comparison **comparison,
+                                  dx_error *error);
+
+typedef struct dx_data_set {
+    const char *name;
+    const dx_table *table; /* ready for training */
+    const dx_table *test;  /* with the same columns, or NULL to cross-validate */
+} dx_data_set;
+
+/* The comparison keeps no pointer to the tables. */
+DX_API dx_status dx_compare(const dx_data_set *sets, size_t set_count, const dx_options *options,
+                            dx_comparison **comparison, dx_error *error);
+
+/* The data sets on which anything failed. One that a study file lists and that is absent is
+ * reported as missing, and is not counted. */
+DX_API size_t dx_comparison_failures(const dx_comparison *comparison);
+
+/* JSON has everything, CSV has a line for each run, and text is for a terminal. */
+typedef enum dx_document { DX_AS_JSON, DX_AS_CSV, DX_AS_TEXT, DX_AS_LATEX, DX_AS_HTML } dx_document;
+DX_API dx_status dx_comparison_write(const dx_comparison *comparison, dx_document as, dx_sink sink,
+                                     dx_error *error);
+DX_API void dx_comparison_free(dx_comparison *comparison);
 
 /* ---- Optimisers ---------------------------------------------------------------------------- */
 

@@ -2,18 +2,22 @@
  * made from this list. */
 #include "base/team.h"
 #include "optimise/optimisers.h"
+#include "signals/method.h"
 
 #include <string.h>
 
-const char *dx_version(void) { return DX_VERSION; }
-
+/* Methods and optimisers bring their own groups, which follow these. */
 #define EACH_GROUP(X)                                                                              \
-    X(dx_column_options) X(dx_read_options) X(dx_objective_options) X(dx_search_options)
+    X(dx_column_options)                                                                           \
+    X(dx_read_options) X(dx_fold_options) X(dx_team_options) X(dx_method_options)                  \
+        X(dx_objective_options) X(dx_search_options) X(dx_feature_options) X(dx_cell_options)      \
+            X(dx_pooled_options)
 
 #define DECLARE(group) extern const dx_option_group group;
 #define ADDRESS(group) &(group),
 EACH_GROUP(DECLARE)
-static const dx_option_group *const groups[] = {EACH_GROUP(ADDRESS)};
+
+const char *dx_version(void) { return DX_VERSION; }
 
 /* Counts `*index` down over the groups that exist, and is true at the one that it names. */
 static bool is_wanted(const dx_option_group *group, size_t *index)
@@ -23,25 +27,43 @@ static bool is_wanted(const dx_option_group *group, size_t *index)
 
 const dx_option_group *dx_option_group_at(size_t index)
 {
-    for (size_t i = 0; i < DX_COUNT(groups); i++)
-        if (is_wanted(groups[i], &index))
-            return groups[i];
+    static const dx_option_group *const groups[] = {EACH_GROUP(ADDRESS)};
+    if (index < DX_COUNT(groups))
+        return groups[index];
+    index -= DX_COUNT(groups);
+    for (size_t i = 0; dx_method_at(i); i++)
+        if (is_wanted(dx_method_at(i)->options, &index))
+            return dx_method_at(i)->options;
     for (size_t i = 0; dx_optimiser_at(i); i++)
         if (is_wanted(dx_optimiser_at(i)->options, &index))
             return dx_optimiser_at(i)->options;
-    return index == 0 ? &dx_team_options : NULL;
+    return NULL;
+}
+
+const dx_option *dx_option_named(const char *name, unsigned purposes)
+{
+    const dx_option_group *group = NULL;
+    for (size_t index = 0; (group = dx_option_group_at(index)); index++) {
+        for (size_t i = 0; group->purposes & purposes && i < group->count; i++) {
+            const dx_option *option = &group->options[i];
+            if (strcmp(name, option->name) == 0 ||
+                (option->alias && strcmp(name, option->alias) == 0))
+                return option;
+        }
+    }
+    return NULL;
 }
 
 dx_status dx_options_set(dx_options *options, const char *name, const char *value, dx_error *error)
 {
-    const dx_option_group *group = NULL;
-    for (size_t index = 0; (group = dx_option_group_at(index)); index++) {
-        for (size_t i = 0; i < group->count; i++) {
-            const dx_option *option = &group->options[i];
-            if (strcmp(name, option->name) == 0 ||
-                (option->alias && strcmp(name, option->alias) == 0))
-                return dx_option_put(options, option, value, error);
-        }
-    }
-    return dx_fail(error, DX_BAD_USAGE, "there is no option named '%s'", name);
+    const dx_option *option = dx_option_named(name, ~0U);
+    if (!option)
+        return dx_fail(error, DX_BAD_USAGE, "there is no option named '%s'", name);
+    return dx_option_put(options, option, value, error);
+}
+
+const char *dx_options_get(const dx_options *options, const char *name)
+{
+    const dx_option *option = dx_option_named(name, ~0U);
+    return option && dx_option_given(options, option) ? dx_option_text(options, option) : NULL;
 }

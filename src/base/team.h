@@ -7,7 +7,6 @@
 
 typedef struct dx_team dx_team;
 
-extern const dx_option_group dx_team_options;
 extern const dx_option *const dx_threads_option;
 
 /* Reads --threads and chooses the instruction set. Threads start when first needed, so a team that

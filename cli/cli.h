@@ -1,0 +1,98 @@
+/* The frame of the `dendrix` command. It uses only the library's public header. */
+#ifndef CLI_H
+#define CLI_H
+
+#include <dendrix.h>
+#include <jansson.h>
+#include <signal.h>
+#include <stdio.h>
+
+#define CLI_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define CLI_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#define CLI_MOST_FLAGS 12
+
+/* A flag that belongs to a command, not to the library. */
+typedef struct cli_flag {
+    const char *name;
+    const char *placeholder; /* NULL if it takes no value */
+    const char *help;
+    char letter;
+} cli_flag;
+
+typedef struct cli_call cli_call;
+
+typedef struct cli_command {
+    const char *name;
+    const char *usage;   /* what follows the name */
+    const char *summary; /* one line */
+    const char *examples;
+    size_t least_arguments, most_arguments;
+    unsigned purposes; /* the library's options that it takes */
+    cli_flag flags[CLI_MOST_FLAGS];
+    dx_status (*run)(const cli_call *call, dx_error *error);
+} cli_command;
+
+struct cli_call {
+    const cli_command *command;
+    dx_options *options; /* with progress and notes going to the terminal */
+    const char **arguments;
+    size_t argument_count;
+    const char *values[CLI_MOST_FLAGS];
+    bool help, quiet;
+};
+
+/* ---- arguments.c ---- */
+
+dx_status cli_parse(cli_call *call, int count, char **words, dx_error *error);
+
+/* The value of one of the command's flags: "" if it takes none, and NULL if it was not given. */
+const char *cli_value(const cli_call *call, const char *name);
+
+/* Fails unless `path` can be written without replacing one of the command's arguments. Call it
+ * before long work. */
+dx_status cli_check_output(const cli_call *call, const char *path, dx_error *error);
+
+dx_status cli_fail(dx_error *error, dx_status status, const char *format, ...) CLI_PRINTF(3, 4);
+
+/* ---- help.c ---- */
+
+void cli_print_overview(FILE *out, const cli_command *const *commands, size_t count);
+void cli_print_help(const cli_command *command);
+void cli_print_reference(const cli_command *const *commands, size_t count);
+
+/* ---- terminal.c ---- */
+
+/* The signal that asked the command to stop, or 0. Blocking calls then fail with EINTR. */
+extern volatile sig_atomic_t cli_stop_signal;
+
+/* Catches SIGINT and SIGTERM, and sends the library's progress and notes to standard error. */
+void cli_attach_terminal(const cli_call *call);
+void cli_clear_progress(void);
+
+/* A line on standard error, unless --quiet was given. */
+void cli_note(const char *format, ...) CLI_PRINTF(1, 2);
+
+/* Prints a user's text with control characters replaced, padded to `width` characters. */
+void cli_print_text(FILE *out, const char *text, int width);
+int cli_text_width(const char *text);
+
+/* Replaces the control characters in `text`. */
+void cli_disarm(char *text);
+
+/* ---- output.c ---- */
+
+dx_sink cli_stdout(void);
+
+/* Runs `produce`, and parses what it writes. */
+dx_status cli_capture(dx_producer produce, const void *user, json_t **document, dx_error *error);
+
+/* A CSV field, for the caller to free, that a spreadsheet will not take for a formula. */
+char *cli_csv_field(const char *text);
+
+/* ---- metrics.c ---- */
+
+/* Prints an evaluation as a table, or as JSON under --json. */
+dx_status cli_show_evaluation(const cli_call *call, const dx_evaluation *evaluation,
+                              dx_error *error);
+
+#endif

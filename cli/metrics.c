@@ -1,0 +1,109 @@
+/* An evaluation, for a person to read. */
+#include "cli.h"
+
+#define MOST_LABELS 50
+
+static long long count_of(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+static void print_measure(const json_t *metrics, const char *key, bool percent)
+{
+    const json_t *value = json_object_get(metrics, key);
+    if (!json_is_number(value))
+        printf("%10s", "undefined");
+    else if (percent)
+        printf("%9.2f%%", 100 * json_number_value(value));
+    else
+        printf("%10.4f", json_number_value(value));
+}
+
+static void print_heading(const json_t *evaluation)
+{
+    printf("Method %s, ", json_string_value(json_object_get(evaluation, "method")));
+    long long repeats = count_of(evaluation, "repeats");
+    if (repeats > 0)
+        printf("%lld folds%s, %lld %s, ", count_of(evaluation, "folds"),
+               json_object_get(evaluation, "shuffled") ? " forward in time" : "", repeats,
+               repeats == 1 ? "repeat" : "repeats");
+    printf("%lld %s\n\n", count_of(evaluation, "rows"), repeats > 0 ? "held-out verdicts" : "rows");
+}
+
+static void print_measures(const json_t *evaluation)
+{
+    static const struct {
+        const char *key, *title;
+        bool percent;
+    } measures[] = {{"accuracy", "Accuracy", true},
+                    {"baseline", "  always the larger class", true},
+                    {"sensitivity", "Sensitivity (recall)", true},
+                    {"specificity", "Specificity", true},
+                    {"precision", "Precision", true},
+                    {"f_measure", "F-measure", true},
+                    {"mcc", "MCC", false},
+                    {"auc", "AUC", false}};
+    const json_t *shuffled = json_object_get(evaluation, "shuffled");
+    const json_t *deviation = json_object_get(evaluation, "accuracy_deviation");
+    if (shuffled)
+        printf("%-26s%10s%10s\n", "", "in order", "shuffled");
+    for (size_t i = 0; i < CLI_COUNT(measures); i++) {
+        printf("%-26s", measures[i].title);
+        print_measure(evaluation, measures[i].key, measures[i].percent);
+        if (shuffled)
+            print_measure(shuffled, measures[i].key, measures[i].percent);
+        if (i == 0 && json_is_number(deviation))
+            printf("  (standard deviation over folds %.2f)", 100 * json_number_value(deviation));
+        putchar('\n');
+    }
+}
+
+static void print_confusion(const json_t *evaluation)
+{
+    printf("\n%-16s%14s%14s\n", "", "called normal", "flagged");
+    printf("%-16s%14lld%14lld\n", "Normal rows", count_of(evaluation, "tn"),
+           count_of(evaluation, "fp"));
+    printf("%-16s%14lld%14lld\n", "Anomalies", count_of(evaluation, "fn"),
+           count_of(evaluation, "tp"));
+}
+
+/* With two labels this would only repeat the confusion matrix. */
+static void print_labels(const json_t *labels)
+{
+    size_t count = json_array_size(labels);
+    if (count <= 2)
+        return;
+    printf("\n%-24s%10s%10s%10s\n", "Label", "rows", "flagged", "recall");
+    for (size_t i = 0; i < count && i < MOST_LABELS; i++) {
+        const json_t *label = json_array_get(labels, i);
+        cli_print_text(stdout, json_string_value(json_object_get(label, "label")), 24);
+        printf("%10lld%10lld", count_of(label, "rows"), count_of(label, "flagged"));
+        print_measure(label, "recall", true);
+        printf("%s%s\n", json_is_true(json_object_get(label, "anomaly")) ? "" : "  normal",
+               json_is_true(json_object_get(label, "in_training")) ? "" : "  not in training");
+    }
+    if (count > MOST_LABELS)
+        printf("and %zu more; --json lists them all\n", count - MOST_LABELS);
+}
+
+static dx_status produce_json(const void *evaluation, dx_sink sink, dx_error *error)
+{
+    return dx_evaluation_write_json(evaluation, sink, error);
+}
+
+dx_status cli_show_evaluation(const cli_call *call, const dx_evaluation *evaluation,
+                              dx_error *error)
+{
+    if (cli_value(call, "json"))
+        return produce_json(evaluation, cli_stdout(), error);
+    json_t *document = NULL;
+    dx_status status = cli_capture(produce_json, evaluation, &document, error);
+    if (status != DX_OK)
+        return status;
+    print_heading(document);
+    print_measures(document);
+    print_confusion(document);
+    print_labels(json_object_get(document, "labels"));
+    json_decref(document);
+    return DX_OK;
+}

@@ -1,0 +1,43 @@
+#include "cli.h"
+
+#include <string.h>
+
+static dx_status run(const cli_call *call, dx_error *error)
+{
+    const char *path = cli_value(call, "output");
+    if (!path)
+        return cli_fail(error, DX_BAD_USAGE, "train needs a name for the model: add -o model.json");
+    bool to_stdout = strcmp(path, "-") == 0;
+    dx_table *table = NULL;
+    dx_model *model = NULL;
+    dx_status status = to_stdout ? DX_OK : cli_check_output(call, path, error);
+    if (status == DX_OK)
+        status = dx_table_read(call->arguments, call->argument_count, call->options, &table, error);
+    if (status == DX_OK)
+        status = dx_train(table, call->options, &model, error);
+    if (status == DX_OK && cli_stop_signal)
+        status = DX_CANCELLED;
+    if (status == DX_OK)
+        status = to_stdout ? dx_model_write(model, cli_stdout(), error)
+                           : dx_model_save(model, path, error);
+    if (status == DX_OK && !to_stdout)
+        cli_note("wrote %s: method %s, flags a score over %.6g", path, dx_model_method(model),
+                 dx_model_threshold(model));
+    dx_model_free(model);
+    dx_table_free(table);
+    return status;
+}
+
+const cli_command cli_train = {
+    .name = "train",
+    .usage = "FILE... -o MODEL",
+    .summary = "Train a model on one or more files",
+    .examples =
+        "  dendrix train flows.csv -o model.json\n"
+        "  dendrix train clean-week.csv --all-normal --false-alarms 0.5% -o model.json\n"
+        "  dendrix train sonar.data --normal R --method paper --optimiser pso -o pso.json\n",
+    .least_arguments = 1,
+    .most_arguments = SIZE_MAX,
+    .purposes = DX_FOR_READING | DX_FOR_COLUMNS | DX_FOR_TRAINING,
+    .flags = {{"output", "MODEL", "Where to write the model", 'o'}},
+    .run = run};

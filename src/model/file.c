@@ -1,0 +1,149 @@
+/* The model file; docs/model-file.md describes it. */
+#include "model/model.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#define FORMAT "dendrix-model"
+#define FORMAT_VERSION 1
+
+typedef struct checksum {
+    char text[17];
+} checksum;
+
+static checksum checksum_of(const json_t *document)
+{
+    checksum sum;
+    snprintf(sum.text, sizeof sum.text, "%016" PRIx64, dx_json_digest(document));
+    return sum;
+}
+
+dx_status dx_model_write(const dx_model *model, dx_sink sink, dx_error *error)
+{
+    json_t *document =
+        json_pack("{ss si ss so so sO so}", "format", FORMAT, "version", FORMAT_VERSION, "method",
+                  model->method->name, "threshold", dx_json_number(model->fitted.threshold),
+                  "schema", dx_schema_to_json(&model->schema), "training", model->training,
+                  "parameters", model->method->save(model->fitted.state, &model->schema));
+    if (document &&
+        json_object_set_new(document, "checksum", json_string(checksum_of(document).text)) != 0) {
+        json_decref(document);
+        document = NULL;
+    }
+    return dx_json_write(document, sink, error);
+}
+
+static dx_status produce(const void *model, dx_sink sink, dx_error *error)
+{
+    return dx_model_write(model, sink, error);
+}
+
+dx_status dx_model_save(const dx_model *model, const char *path, dx_error *error)
+{
+    return dx_write_file(path, produce, model, error);
+}
+
+static dx_status fill(dx_model *model, json_t *document, dx_error *error)
+{
+    const char *method = NULL;
+    json_t *schema = NULL;
+    json_t *training = NULL;
+    json_t *parameters = NULL;
+    if (json_unpack(document, "{ss sF so so so}", "method", &method, "threshold",
+                    &model->fitted.threshold, "schema", &schema, "training", &training,
+                    "parameters", &parameters) != 0)
+        return dx_fail(error, DX_BAD_INPUT, "a section is missing");
+    for (size_t i = 0; dx_method_at(i); i++)
+        if (strcmp(dx_method_at(i)->name, method) == 0)
+            model->method = dx_method_at(i);
+    if (!model->method)
+        return dx_fail(error, DX_BAD_INPUT, "there is no method named '%s'", method);
+    model->training = json_incref(training);
+    DX_TRY(dx_schema_from_json(&model->schema, schema, error));
+    DX_TRY(model->method->load(parameters, &model->schema, &model->fitted, error));
+    dx_model_complete(model);
+    return DX_OK;
+}
+
+dx_status dx_model_from_json(json_t *document, dx_model **model, dx_error *error)
+{
+    dx_model *made = NULL;
+    DX_TRY(dx_model_new(&made, error));
+    dx_status status = fill(made, document, error);
+    if (status == DX_BAD_INPUT)
+        dx_error_prefix(error, "the model is damaged");
+    if (status == DX_OK)
+        *model = made;
+    else
+        dx_model_free(made);
+    return status;
+}
+
+/* Removes the checksum, which covers all the rest. */
+static dx_status check_envelope(json_t *document, dx_error *error)
+{
+    const char *format = "";
+    double version = 0;
+    json_unpack(document, "{ss sF}", "format", &format, "version", &version);
+    if (strcmp(format, FORMAT) != 0)
+        return dx_fail(error, DX_BAD_INPUT,
+                       "this is not a Dendrix model; `dendrix train` makes one");
+    if (version > FORMAT_VERSION)
+        return dx_fail(error, DX_BAD_INPUT,
+                       "the model has format version %.0f, and this Dendrix (" DX_VERSION
+                       ") reads up to %d; upgrade Dendrix",
+                       version, FORMAT_VERSION);
+    checksum stated = {""};
+    const char *text = json_string_value(json_object_get(document, "checksum"));
+    snprintf(stated.text, sizeof stated.text, "%s", text ? text : "");
+    json_object_del(document, "checksum");
+    if (strcmp(stated.text, checksum_of(document).text) != 0)
+        return dx_fail(error, DX_BAD_INPUT,
+                       "the model is damaged or was edited: its checksum does not match. Restore "
+                       "the file, or train again");
+    return DX_OK;
+}
+
+/* Takes the document, which is NULL if parsing failed. */
+static dx_status open_document(json_t *document, const json_error_t *fault, dx_model **model,
+                               dx_error *error)
+{
+    if (!document)
+        return dx_fail(error, DX_BAD_INPUT,
+                       "this is not a Dendrix model, or it is damaged (line %d: %s). Restore the "
+                       "file, or train again",
+                       fault->line, fault->text);
+    dx_status status = check_envelope(document, error);
+    if (status == DX_OK)
+        status = dx_model_from_json(document, model, error);
+    json_decref(document);
+    return status;
+}
+
+dx_status dx_model_parse(const char *bytes, size_t size, dx_model **model, dx_error *error)
+{
+    json_error_t fault;
+    return open_document(json_loadb(bytes, size, 0, &fault), &fault, model, error);
+}
+
+static size_t read_more(void *buffer, size_t size, void *file)
+{
+    return fread(buffer, 1, size, file);
+}
+
+dx_status dx_model_load(const char *path, dx_model **model, dx_error *error)
+{
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return dx_fail_system(error, "open", path);
+    json_error_t fault;
+    json_t *document = json_load_callback(read_more, file, 0, &fault);
+    dx_status status = DX_OK;
+    if (!document && ferror(file))
+        status = dx_fail_system(error, "read", path);
+    else if ((status = open_document(document, &fault, model, error)) != DX_OK)
+        dx_error_prefix(error, "%s", path);
+    fclose(file);
+    return status;
+}

@@ -1,0 +1,171 @@
+/* From a table to a model: choose the rows that take part, and hand them to the method. */
+#include "model/model.h"
+
+#include <stdlib.h>
+
+static const char *method_name(size_t index)
+{
+    return dx_method_at(index) ? dx_method_at(index)->name : NULL;
+}
+
+static const dx_option known[] = {
+    {"method", DX_OPTION_CHOICE, "NAME", .choice = method_name,
+     .help = "How rows become signals (default: the first of these)"}};
+const dx_option_group dx_method_options = DX_OPTION_GROUP("Method", DX_FOR_TRAINING, known);
+const dx_option *const dx_method_option = known;
+
+/* The rows of a table that take part. */
+typedef struct selection {
+    dx_arena arena;
+    const dx_table *table;
+    dx_table *copy; /* the table, where some rows had to go */
+    double *weights;
+    size_t anomalies;
+} selection;
+
+/* Leaves out rows with no label or no weight and, under all-normal, the known anomalies. */
+static dx_status select_rows(const dx_table *table, selection *chosen, dx_error *error)
+{
+    const dx_column *weight = dx_table_role(table, DX_ROLE_WEIGHT);
+    uint32_t *rows = malloc((table->rows + 1) * sizeof *rows);
+    chosen->weights = weight ? dx_new(&chosen->arena, double, table->rows) : NULL;
+    if (!rows || chosen->arena.failed) {
+        free(rows);
+        return dx_no_memory(error);
+    }
+    double *weights = chosen->weights;
+    if (weights)
+        dx_column_doubles(weight, 0, table->rows, weights);
+    size_t count = 0;
+    for (size_t row = 0; row < table->rows; row++) {
+        uint8_t class = table->classes ? table->classes[row] : DX_NORMAL;
+        if (class == (table->all_normal ? DX_ANOMALY : DX_UNLABELLED) ||
+            (weights && !(weights[row] > 0)))
+            continue;
+        if (weights)
+            weights[count] = weights[row];
+        chosen->anomalies += class == DX_ANOMALY;
+        rows[count++] = (uint32_t)row;
+    }
+    dx_status status = DX_OK;
+    if (count < table->rows)
+        status = dx_table_take(table, rows, count, &chosen->copy, error);
+    chosen->table = chosen->copy ? chosen->copy : table;
+    free(rows);
+    return status;
+}
+
+static bool has_labels(const dx_table *table) { return table->classes && !table->all_normal; }
+
+static dx_status check_rows(const selection *chosen, dx_error *error)
+{
+    const dx_table *table = chosen->table;
+    if (!dx_table_role(table, DX_ROLE_FEATURE))
+        return dx_fail(error, DX_BAD_INPUT,
+                       "no column is left as a feature; name some with --keep");
+    if (table->rows == 0)
+        return dx_fail(error, DX_BAD_INPUT, "no row is left to train on%s",
+                       chosen->weights ? ": each has zero weight, or no label" : "");
+    if (!has_labels(table) || (chosen->anomalies > 0 && chosen->anomalies < table->rows))
+        return DX_OK;
+    return dx_fail(error, DX_BAD_INPUT, "the training rows hold only one class: all %zu are %s",
+                   table->rows,
+                   chosen->anomalies ? "anomalies. Name the normal labels with --normal"
+                                     : "normal. Add anomalies, or train with --all-normal");
+}
+
+static json_t *search_to_json(const dx_fitted *fitted, const dx_search_plan *plan)
+{
+    static const char *const stops[] = {"iterations", "evaluations", "target"};
+    const dx_search_record *record = &fitted->search;
+    if (record->evaluations == 0)
+        return json_null();
+    json_t *evaluations = json_array();
+    json_t *fitness = json_array();
+    for (size_t i = 0; i < record->step_count; i++) {
+        dx_json_append(&evaluations, json_integer((json_int_t)record->steps[i].evaluations));
+        dx_json_append(&fitness, dx_json_number(record->steps[i].fitness));
+    }
+    return json_pack("{ss sI sI ss so sb s{so so}}", "optimiser",
+                     plan->optimiser ? plan->optimiser->name : "none", "iterations",
+                     (json_int_t)record->iterations, "evaluations", (json_int_t)record->evaluations,
+                     "stopped_by", stops[record->stop], "fitness", dx_json_number(record->fitness),
+                     "kept", !fitted->search_discarded, "history", "evaluations", evaluations,
+                     "fitness", fitness);
+}
+
+static dx_status record_training(dx_model *model, const dx_options *options, dx_error *error)
+{
+    dx_search_plan plan = dx_search_plan_from_options(options);
+    model->training = json_pack("{sI so}", "seed", (json_int_t)plan.seed, "search",
+                                search_to_json(&model->fitted, &plan));
+    return model->training ? DX_OK : dx_no_memory(error);
+}
+
+static dx_status fit_rows(dx_model *model, const selection *chosen, const selection *held_out,
+                          const dx_options *options, dx_team *team, dx_error *error)
+{
+    const dx_table *table = chosen->table;
+    DX_TRY(check_rows(chosen, error));
+    DX_TRY(dx_schema_from_table(&model->schema, table, error));
+    model->method = dx_method_at(dx_option_choice(options, dx_method_option));
+    dx_frame frame = {0};
+    dx_frame held_out_frame = {0};
+    dx_training training = {.frame = &frame,
+                            .classes = has_labels(table) ? table->classes : NULL,
+                            .weights = chosen->weights,
+                            .options = options,
+                            .team = team};
+    dx_status status = dx_frame_bind(&frame, &model->schema, table, error);
+    if (status == DX_OK && held_out->table) {
+        training.held_out = &held_out_frame;
+        training.held_out_classes = held_out->table->classes;
+        status = dx_frame_bind(&held_out_frame, &model->schema, held_out->table, error);
+    }
+    if (status == DX_OK)
+        status = model->method->fit(&training, &model->fitted, error);
+    dx_frame_free(&frame);
+    dx_frame_free(&held_out_frame);
+    return status == DX_OK ? record_training(model, options, error) : status;
+}
+
+static void selection_free(selection *chosen)
+{
+    dx_table_free(chosen->copy);
+    dx_arena_free(&chosen->arena);
+}
+
+dx_status dx_fit(const dx_table *table, const dx_table *held_out, const dx_options *options,
+                 dx_team *team, dx_model **model, dx_error *error)
+{
+    if (!table->assigned)
+        return dx_fail(error, DX_BAD_USAGE, "call dx_table_assign_roles before training");
+    dx_model *made = NULL;
+    DX_TRY(dx_model_new(&made, error));
+    selection chosen = {0};
+    selection watched = {0};
+    dx_status status = select_rows(table, &chosen, error);
+    if (status == DX_OK && held_out && has_labels(held_out))
+        status = select_rows(held_out, &watched, error);
+    if (status == DX_OK)
+        status = fit_rows(made, &chosen, &watched, options, team, error);
+    selection_free(&chosen);
+    selection_free(&watched);
+    if (status != DX_OK) {
+        dx_model_free(made);
+        return status;
+    }
+    dx_model_complete(made);
+    *model = made;
+    return DX_OK;
+}
+
+dx_status dx_train(const dx_table *table, const dx_options *options, dx_model **model,
+                   dx_error *error)
+{
+    dx_team *team = NULL;
+    DX_TRY(dx_team_start(options, &team, error));
+    dx_status status = dx_fit(table, NULL, options, team, model, error);
+    dx_team_finish(team);
+    return status;
+}

@@ -1,0 +1,39 @@
+/* A model: a schema, a method's fitted state, and a record of its training. */
+#ifndef DX_MODEL_MODEL_H
+#define DX_MODEL_MODEL_H
+
+#include "signals/method.h"
+
+struct dx_model {
+    const dx_method *method;
+    dx_schema schema;
+    dx_fitted fitted; /* its search record is filled by training, not by loading */
+    json_t *training; /* what the file says of the training: rows, seed and search */
+    dx_isa isa;       /* for scoring single rows */
+};
+
+extern const dx_option *const dx_method_option;
+
+/* An empty model, and the last step in filling one: asking the method which features it needs. */
+dx_status dx_model_new(dx_model **model, dx_error *error);
+void dx_model_complete(dx_model *model);
+
+/* dx_train on a given team. `held_out`, unless NULL, is a table with classes whose rows give the
+ * search record its held-out curve. */
+dx_status dx_fit(const dx_table *table, const dx_table *held_out, const dx_options *options,
+                 dx_team *team, dx_model **model, dx_error *error);
+
+/* dx_predict on a given team. */
+dx_status dx_score(const dx_model *model, const dx_table *table, dx_team *team, double *scores,
+                   dx_error *error);
+
+/* Whether a row's score depends on that row alone. */
+static inline bool dx_scores_rows_alone(const dx_model *model)
+{
+    return model->method->score_row && !model->schema.ordered;
+}
+
+/* The model in a document whose checksum has been checked, or is to be ignored. */
+dx_status dx_model_from_json(json_t *document, dx_model **model, dx_error *error);
+
+#endif
