@@ -17,6 +17,9 @@ endfunction()
 
 add_programs(examples examples/*.c)
 add_programs(bench bench/*.c dendrix_internals)
+if(NOT CMAKE_CROSSCOMPILING)
+  target_compile_options(paper_search PRIVATE -O3 -march=native)
+endif()
 
 pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
 if(CMOCKA_FOUND)
