@@ -1,13 +1,33 @@
 #include "table/frame.h"
 
+#include "base/number.h"
+
 #include <math.h>
+#include <string.h>
 
 #define BLOCK 512
 
+/* A column need not be of its feature's kind: a data frame holds ports as integers, and a column
+ * with no values at all has no kind to speak of. */
 struct dx_binding {
     const dx_column *column;
-    float *codes; /* the schema's code for each of the column's, plus one; [0] is for missing */
+    float *codes; /* the feature's value for each of the column's codes, plus one; [0] is missing */
 };
+
+static dx_status translate_word(const dx_feature *feature, const dx_words *words, size_t code,
+                                float *value, dx_error *error)
+{
+    const char *word = dx_word(words, code);
+    double number = 0;
+    if (feature->kind == DX_CATEGORY)
+        number = dx_feature_code(feature, word, dx_word_size(words, code));
+    else if (!dx_parse_double(word, dx_word_size(words, code), &number))
+        return dx_fail(error, DX_BAD_INPUT,
+                       "column '%s' holds '%s', but the model was trained on numbers",
+                       feature->name, word);
+    *value = (float)number;
+    return DX_OK;
+}
 
 static dx_status bind_feature(dx_frame *frame, size_t index, dx_error *error)
 {
@@ -16,22 +36,16 @@ static dx_status bind_feature(dx_frame *frame, size_t index, dx_error *error)
     if (!column)
         return dx_fail(error, DX_BAD_INPUT, "the model needs a column named '%s', which is absent",
                        feature->name);
-    bool categorical = feature->kind == DX_CATEGORY;
-    if (categorical != (column->kind == DX_CATEGORY))
-        return dx_fail(error, DX_BAD_INPUT, "column '%s' holds %s, but the model was trained on %s",
-                       feature->name, categorical ? "numbers" : "categories",
-                       categorical ? "categories" : "numbers");
     struct dx_binding *binding = &frame->bindings[index];
     binding->column = column;
-    if (!categorical)
+    if (column->kind != DX_CATEGORY)
         return DX_OK;
-    const dx_words *words = &column->words;
-    binding->codes = dx_new(&frame->arena, float, words->count + 1);
+    binding->codes = dx_new(&frame->arena, float, column->words.count + 1);
     if (!binding->codes)
         return dx_no_memory(error);
     binding->codes[0] = NAN;
-    for (size_t i = 0; i < words->count; i++)
-        binding->codes[i + 1] = dx_feature_code(feature, dx_word(words, i), dx_word_size(words, i));
+    for (size_t i = 0; i < column->words.count; i++)
+        DX_TRY(translate_word(feature, &column->words, i, &binding->codes[i + 1], error));
     return DX_OK;
 }
 
@@ -62,11 +76,39 @@ static void read_categories(const struct dx_binding *binding, size_t first, size
     }
 }
 
+/* Spelling a number is slow, so recent ones are remembered. */
+static void read_numbers_as_categories(const dx_feature *feature, const dx_column *column,
+                                       size_t first, size_t count, float *out)
+{
+    struct {
+        double number;
+        float code;
+    } recent[BLOCK];
+    for (size_t i = 0; i < BLOCK; i++)
+        recent[i].number = recent[i].code = NAN;
+    double numbers[BLOCK];
+    for (size_t i = 0; i < count; i++) {
+        if (i % BLOCK == 0)
+            dx_column_doubles(column, first + i, dx_min(BLOCK, count - i), numbers);
+        double number = numbers[i % BLOCK];
+        size_t slot = number >= 0 && number < UINT32_MAX ? (size_t)number % BLOCK : 0;
+        if (!isnan(number) && recent[slot].number != number) {
+            dx_digits digits = dx_exact_double(number);
+            recent[slot].number = number;
+            recent[slot].code = dx_feature_code(feature, digits.text, strlen(digits.text));
+        }
+        out[i] = isnan(number) ? NAN : recent[slot].code;
+    }
+}
+
 void dx_frame_read(const dx_frame *frame, size_t feature, size_t first, size_t count, float *out)
 {
     const struct dx_binding *binding = &frame->bindings[feature];
     if (binding->codes)
         read_categories(binding, first, count, out);
+    else if (binding->column && frame->schema->features[feature].kind == DX_CATEGORY)
+        read_numbers_as_categories(&frame->schema->features[feature], binding->column, first, count,
+                                   out);
     else if (binding->column)
         dx_column_floats(binding->column, first, count, out);
     else

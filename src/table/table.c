@@ -1,6 +1,7 @@
 #include "table/table.h"
 
 #include "base/utf8.h"
+#include "table/arrow.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -26,6 +27,9 @@ void dx_table_free(dx_table *table)
     for (size_t i = 0; i < table->column_count; i++)
         dx_column_free(&table->columns[i]);
     free(table->columns);
+    for (size_t i = 0; i < table->batch_count; i++)
+        table->batches[i].release(&table->batches[i]);
+    free(table->batches);
     dx_words_free(&table->names);
     dx_words_free(&table->labelling.normal);
     dx_words_free(&table->labelling.anomaly);

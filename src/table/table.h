@@ -16,6 +16,9 @@ struct dx_table {
     dx_arena arena;  /* holds the values that the table owns, and its strings */
     json_t *reading; /* the reader's notes for reading files like this one again, or NULL */
 
+    struct ArrowArray *batches; /* whose memory the columns borrow */
+    size_t batch_count, batch_capacity;
+
     /* Set by dx_table_assign_roles. */
     bool assigned;
     bool ordered;
