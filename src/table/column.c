@@ -36,6 +36,35 @@ bool dx_column_append(dx_column *column, dx_array values, size_t rows)
     return true;
 }
 
+#define NARROW(stored)                                                                             \
+    for (size_t i = 0; i < count; i++)                                                             \
+        ((stored *)values)[i] = (stored)codes[i];
+
+bool dx_column_append_codes(dx_column *column, const int32_t *codes, size_t rows, dx_arena *arena)
+{
+    int32_t least = INT32_MAX;
+    int32_t most = INT32_MIN;
+    for (size_t i = 0; i < rows; i++) {
+        least = codes[i] < least ? codes[i] : least;
+        most = codes[i] > most ? codes[i] : most;
+    }
+    dx_type type = most <= INT8_MAX ? DX_I8 : most <= INT16_MAX ? DX_I16 : DX_I32;
+    size_t size = dx_type_size(type);
+    size_t count = least == most ? 1 : rows;
+    void *restrict values = dx_arena_alloc(arena, count, size);
+    if (!values)
+        return false;
+    if (type == DX_I8) {
+        NARROW(int8_t)
+    } else if (type == DX_I16) {
+        NARROW(int16_t)
+    } else {
+        NARROW(int32_t)
+    }
+    return dx_column_append(column, (dx_array){values, type, least == most ? 0 : (ptrdiff_t)size},
+                            rows);
+}
+
 static const dx_chunk *chunk_holding(const dx_column *column, size_t row)
 {
     size_t low = 0;

@@ -50,6 +50,9 @@ size_t dx_type_size(dx_type type);
 /* Appends rows whose values live elsewhere. False means that memory ran out. */
 bool dx_column_append(dx_column *column, dx_array values, size_t rows);
 
+/* Appends a copy of these codes, in `arena` and in the narrowest type that holds them. */
+bool dx_column_append_codes(dx_column *column, const int32_t *codes, size_t rows, dx_arena *arena);
+
 /* Copy `count` rows from `first` on. Codes are for categorical columns only. */
 void dx_column_floats(const dx_column *column, size_t first, size_t count, float *out);
 void dx_column_doubles(const dx_column *column, size_t first, size_t count, double *out);

@@ -83,6 +83,13 @@ bool dx_words_from_json(dx_words *words, const json_t *array)
     return json_is_array(array);
 }
 
+void dx_words_clear(dx_words *words)
+{
+    if (words->count > 0)
+        memset(words->slots, 0, words->slot_count * sizeof *words->slots);
+    words->count = words->text_size = 0;
+}
+
 void dx_words_free(dx_words *words)
 {
     free(words->text);

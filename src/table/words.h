@@ -41,6 +41,8 @@ json_t *dx_words_to_json(const dx_words *words);
 /* Fills an empty dictionary. False unless `array` holds distinct strings. */
 bool dx_words_from_json(dx_words *words, const json_t *array);
 
+/* Forgets the words, but keeps their memory. */
+void dx_words_clear(dx_words *words);
 void dx_words_free(dx_words *words);
 
 #endif

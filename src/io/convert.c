@@ -1,0 +1,104 @@
+#include "io/convert.h"
+
+#include "table/roles.h"
+
+#include <math.h>
+
+#define LONGEST_MISSING 32
+
+/* A word such as "-" or "NA" is a label when the user has named it as one. */
+static bool is_named_label(const dx_reading *reading, const dx_plan *plan, dx_span text)
+{
+    char word[LONGEST_MISSING] = "";
+    if (!plan->label || text.size == 0 || text.size >= sizeof word)
+        return false;
+    for (size_t i = 0; i < text.size; i++)
+        word[i] = (char)dx_lower(text.text[i]);
+    if (!reading->schema)
+        return dx_label_is_listed(reading->options, word);
+    const dx_labelling *labelling = &reading->schema->labelling;
+    return dx_words_find(&labelling->normal, word, text.size) != DX_NO_WORD ||
+           dx_words_find(&labelling->anomaly, word, text.size) != DX_NO_WORD;
+}
+
+dx_span dx_field_text(const dx_parser *parser, size_t column, const dx_plan *plan, dx_field field)
+{
+    const dx_layout *layout = &parser->layout;
+    if (field.start == 0) {
+        uint32_t absent = layout->declared[column].absent;
+        return absent ? dx_word_span(&layout->defaults, absent - 1)
+                      : dx_span_of(layout->format->sparse ? "0" : "");
+    }
+    dx_span text = dx_trim(dx_field_span(parser->bytes, field));
+    const char *unset = layout->dialect.unset;
+    if (text.text[0] == unset[0] && dx_is(text, unset) &&
+        !is_named_label(parser->reading, plan, text))
+        text.size = 0;
+    return text;
+}
+
+size_t dx_convert_plain(const dx_parser *parser, size_t column, const dx_plan *plan, double *values)
+{
+    const dx_reading *reading = parser->reading;
+    bool times = plan->want == DX_WANT_TIMES;
+    char mark = parser->layout.dialect.decimal_mark == ',' ? ',' : '.';
+    size_t unread =
+        parser->kernels->decimals(dx_parser_column(parser, column), mark, times, values);
+    for (size_t i = 0; (times || reading->missing_number_count) && i < parser->row_count; i++) {
+        if (isnan(values[i]))
+            continue;
+        if ((times && reading->time_format) || dx_is_missing_number(values[i], reading)) {
+            values[i] = NAN;
+            unread++;
+        } else if (times) {
+            values[i] = dx_epoch_seconds(values[i]);
+        }
+    }
+    return unread;
+}
+
+bool dx_convert_time(const dx_reading *reading, dx_span text, dx_date_order order, double *seconds)
+{
+    return (reading->time_format && dx_parse_time_as(text, reading->time_format, seconds)) ||
+           dx_parse_time(text, order, seconds);
+}
+
+bool dx_convert_number(const dx_parser *parser, const dx_plan *plan, dx_span text, double *value)
+{
+    const dx_reading *reading = parser->reading;
+    bool times = plan->want == DX_WANT_TIMES;
+    *value = NAN;
+    if (dx_is_missing(text, reading))
+        return !is_named_label(reading, plan, text);
+    if (times && dx_convert_time(reading, text, reading->date_order, value))
+        return true;
+    double number = 0;
+    if (!dx_parse_number(text, parser->layout.dialect.decimal_mark, &number) ||
+        (times && isinf(number)))
+        return false;
+    if (!dx_is_missing_number(number, reading))
+        *value = times ? dx_epoch_seconds(number) : number;
+    return true;
+}
+
+dx_span dx_convert_word(const dx_parser *parser, const dx_plan *plan, dx_span text,
+                        dx_digits *digits)
+{
+    const dx_reading *reading = parser->reading;
+    double number = 0;
+    if (plan->known && text.size > 0 && dx_words_find(plan->known, text.text, text.size) >= 0 &&
+        dx_words_find(&reading->missing, text.text, text.size) == DX_NO_WORD)
+        return text;
+    if (dx_is_missing(text, reading))
+        return is_named_label(reading, plan, text) ? text : dx_span_of("");
+    if (!dx_parse_number(text, parser->layout.dialect.decimal_mark, &number))
+        return text;
+    if (dx_is_missing_number(number, reading))
+        return dx_span_of("");
+    if (fabs(number) < 0x1p53)
+        return dx_spell_number(number, digits);
+    /* A double would merge long ids, so they keep their text unless the model has the number. */
+    dx_span spelled = plan->known ? dx_spell_number(number, digits) : text;
+    return plan->known && dx_words_find(plan->known, spelled.text, spelled.size) >= 0 ? spelled
+                                                                                      : text;
+}

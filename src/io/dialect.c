@@ -1,0 +1,411 @@
+/* Telling from the head of delimited text its delimiter, title, header and decimal mark. */
+#include "io/delimited.h"
+
+#include "table/roles.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define SAMPLE_ROWS 100
+#define MOST_TITLES 30
+
+typedef struct row {
+    dx_text start;
+    size_t first, count; /* of the sample's fields */
+    size_t used;         /* up to the last field that is not empty */
+    size_t filled;       /* the fields that are not empty */
+    dx_skipped skipped;  /* before it */
+} row;
+
+/* The first records that are neither empty nor comments, as one delimiter cuts them. */
+typedef struct sample {
+    dx_parser *parser;
+    const char *bytes;
+    row rows[SAMPLE_ROWS];
+    size_t count, broken;
+    size_t width, agreeing; /* the commonest number of fields, and the rows that have it */
+    dx_field *fields;
+    size_t field_count, field_capacity;
+    dx_text comment; /* the last one above the first row, from after its "#" */
+} sample;
+
+static dx_span cell(const sample *head, size_t index, size_t column)
+{
+    const row *each = &head->rows[index];
+    if (column >= each->count)
+        return dx_span_of("");
+    return dx_trim(dx_field_span(head->bytes, head->fields[each->first + column]));
+}
+
+static bool keep_row(sample *head, row added)
+{
+    added.first = head->field_count;
+    if (!dx_grow(&head->fields, &head->field_capacity, added.first + added.count, sizeof(dx_field)))
+        return false;
+    memcpy(head->fields + added.first, head->parser->record, added.count * sizeof(dx_field));
+    row *kept = &head->rows[head->count];
+    *kept = added;
+    for (size_t i = 0; i < added.count; i++)
+        if (cell(head, head->count, i).size > 0) {
+            kept->used = i + 1;
+            kept->filled++;
+        }
+    head->field_count += kept->filled ? added.count : 0;
+    head->count += kept->filled > 0;
+    return true;
+}
+
+static void find_width(sample *head)
+{
+    head->width = head->agreeing = 0;
+    for (size_t i = 0; i < head->count; i++) {
+        size_t same = 0;
+        for (size_t j = i; j < head->count; j++)
+            same += head->rows[j].count == head->rows[i].count;
+        if (same > head->agreeing ||
+            (same == head->agreeing && head->rows[i].count > head->width)) {
+            head->agreeing = same;
+            head->width = head->rows[i].count;
+        }
+    }
+}
+
+/* "#N/A,1" and "#7,1" are data; "#id,x" may be a header. */
+static bool is_comment(const sample *head, const dx_text *text)
+{
+    dx_span line = {text->bytes + text->at, text->end - text->at};
+    return dx_starts(line, "# ") || (head->count == 0 && dx_starts(line, "#") &&
+                                     !dx_is_digit(line.text[1]) && !dx_starts(line, "#N/A"));
+}
+
+static bool take_sample(sample *head, dx_text text, char delimiter)
+{
+    dx_skipped skipped = {0};
+    head->parser->layout.dialect.delimiter = delimiter;
+    head->count = head->broken = head->field_count = 0;
+    while (text.at < text.end && head->count < SAMPLE_ROWS && head->broken < SAMPLE_ROWS) {
+        row next = {text, .skipped = skipped};
+        if (is_comment(head, &text)) {
+            if (head->count == 0)
+                head->comment = text;
+            dx_take_line(&text);
+            skipped.comments++;
+            continue;
+        }
+        size_t before = head->count;
+        dx_record_fault fault = dx_read_record(head->parser, &text, false, &next.count);
+        if (fault == DX_RECORD_NO_MEMORY || (fault == DX_RECORD_WHOLE && !keep_row(head, next)))
+            return false;
+        head->broken += fault != DX_RECORD_WHOLE;
+        skipped.empty += fault == DX_RECORD_WHOLE && head->count == before;
+    }
+    find_width(head);
+    return true;
+}
+
+/* The one that gives most rows the same width. In a tie the rarer character wins, since commas and
+ * blanks also stand within numbers and times. */
+static bool choose_delimiter(sample *head, dx_text text)
+{
+    char best = head->parser->reading->delimiter;
+    double best_share = 0;
+    for (const char *each = best ? "" : "\t;|, "; *each && best_share < 1; each++) {
+        if ((*each == ' ' && best_share > 0.3) ||
+            !memchr(text.bytes + text.at, *each, text.end - text.at))
+            continue;
+        if (!take_sample(head, text, *each))
+            return false;
+        double share = (double)head->agreeing / (double)dx_max(head->count + head->broken, 1);
+        if (head->width > 1 && share > best_share) {
+            best = *each;
+            best_share = share;
+        }
+    }
+    if (!best)
+        best = ',';
+    return best == head->parser->layout.dialect.delimiter || take_sample(head, text, best);
+}
+
+typedef enum content { NOTHING, QUANTITY, WORD } content;
+
+static content content_of(const sample *head, dx_span text)
+{
+    double unused = 0;
+    if (dx_is_missing(text, head->parser->reading) || dx_is_placeholder(text))
+        return NOTHING;
+    return dx_resembles_number(text) || dx_parse_time(text, DX_DAY_FIRST, &unused) ||
+                   dx_parse_time(text, DX_MONTH_FIRST, &unused)
+               ? QUANTITY
+               : WORD;
+}
+
+static bool has_quantity(const sample *head, size_t index)
+{
+    for (size_t column = 0; column < head->rows[index].count; column++)
+        if (content_of(head, cell(head, index, column)) == QUANTITY)
+            return true;
+    return false;
+}
+
+/* The first row of the table. A title above it has at most half of a row's fields, and starts with
+ * a word; so a short first row of numbers is an error later, and is not lost. */
+static size_t skip_titles(const sample *head)
+{
+    size_t fullest = 0;
+    for (size_t i = 0; i < head->count; i++)
+        if (head->rows[i].count == head->width)
+            fullest = dx_max(fullest, head->rows[i].filled);
+    size_t top = 0;
+    for (; top + 1 < head->count && top < MOST_TITLES; top++) {
+        const row *each = &head->rows[top];
+        bool brief = each->count + 1 < head->width || 2 * each->used <= fullest;
+        bool prose = head->parser->layout.dialect.delimiter == ' ' && each->count > head->width;
+        if (!(brief || prose) || content_of(head, cell(head, top, 0)) != WORD)
+            break;
+    }
+    /* Without a header below them, only lone fields are taken for titles. */
+    size_t lone = 0;
+    while (lone < top && (head->rows[lone].used == 1 || !has_quantity(head, lone)))
+        lone++;
+    return has_quantity(head, top) ? lone : top;
+}
+
+/* How the cells of a row compare with the columns below them. */
+typedef struct evidence {
+    size_t names;     /* words above numbers */
+    size_t numbers;   /* numbers */
+    size_t recurring; /* words that come again below */
+    size_t words;
+    bool counting; /* its numbers rise, as names such as years or wavelengths do */
+    bool indexing; /* they are 0, 1, 2 and so on, as pandas writes for a table with no names */
+} evidence;
+
+static void weigh_word(const sample *head, size_t top, size_t column, evidence *found)
+{
+    size_t tally[WORD + 1] = {0};
+    bool recurs = false;
+    for (size_t i = top + 1; i < dx_min(head->count, top + 20); i++) {
+        size_t shift = head->rows[i].used == head->rows[top].count + 1;
+        dx_span below = cell(head, i, column + shift);
+        tally[content_of(head, below)]++;
+        recurs |= dx_same(below, cell(head, top, column));
+    }
+    found->words++;
+    found->names += tally[QUANTITY] > 0 && tally[QUANTITY] >= tally[WORD];
+    found->recurring += recurs;
+}
+
+static evidence weigh(const sample *head, size_t top)
+{
+    evidence found = {.counting = true, .indexing = true};
+    double previous = -INFINITY;
+    for (size_t column = 0; column < head->rows[top].used; column++) {
+        dx_span text = cell(head, top, column);
+        content kind = content_of(head, text);
+        double number = NAN;
+        if (kind == WORD)
+            weigh_word(head, top, column, &found);
+        if (kind != QUANTITY)
+            continue;
+        dx_parse_double(text.text, text.size, &number);
+        found.counting &= number > previous;
+        found.indexing &= number == (double)found.numbers++ && !memchr(text.text, '.', text.size);
+        previous = number;
+    }
+    return found;
+}
+
+/* Whether a cell is a name that the model or the options use. */
+static bool holds_known_name(const sample *head, size_t index)
+{
+    const dx_reading *reading = head->parser->reading;
+    const dx_schema *schema = reading->schema;
+    for (size_t column = 0; column < head->rows[index].used; column++) {
+        dx_span text = cell(head, index, column);
+        char name[256] = "";
+        memcpy(name, text.text, text.size < sizeof name ? text.size : 0);
+        if (content_of(head, text) != WORD)
+            continue;
+        if (!schema && dx_column_is_named(reading->options, DX_ROLE_LABEL, name, 0))
+            return true;
+        /* Any one name will do, so a very wide model need not be searched in full. */
+        for (size_t i = 0; schema && i < dx_min(schema->feature_count, 1000); i++)
+            if (dx_is(text, schema->features[i].name))
+                return true;
+    }
+    return false;
+}
+
+static dx_answer judge_header(const sample *head, size_t top)
+{
+    const dx_reading *reading = head->parser->reading;
+    if (reading->header != DX_UNSTATED)
+        return reading->header;
+    evidence found = weigh(head, top);
+    if (reading->by_position)
+        return found.numbers == 0 && found.names > 0 ? DX_YES : DX_NO;
+    if (holds_known_name(head, top) || found.names > found.numbers ||
+        (found.indexing && found.numbers >= 4))
+        return DX_YES;
+    if (found.names > 0)
+        return found.counting && found.numbers > 1 ? DX_YES : DX_UNSTATED;
+    return found.numbers == 0 && found.recurring == 0 && found.words > 0 ? DX_YES : DX_NO;
+}
+
+/* From the numbers that only one mark can explain. */
+static char find_decimal_mark(const sample *head, size_t first)
+{
+    size_t points = 0;
+    size_t commas = 0;
+    for (size_t i = first; i < head->count && points + commas < SAMPLE_ROWS; i++)
+        for (size_t column = 0; column < head->rows[i].used; column++) {
+            dx_span text = cell(head, i, column);
+            double point = NAN;
+            double comma = NAN;
+            const char *last_point = memrchr(text.text, '.', text.size);
+            const char *last_comma = memrchr(text.text, ',', text.size);
+            if (!last_point && !last_comma)
+                continue;
+            bool by_point = dx_parse_number(text, '.', &point);
+            bool by_comma = dx_parse_number(text, ',', &comma);
+            points += by_point && (!by_comma || point == comma);
+            commas += by_comma && !by_point && last_comma;
+        }
+    return (char)(commas > points ? ',' : points > 0 ? '.' : 0);
+}
+
+static void describe_rows(const sample *head, size_t first, dx_dialect *dialect)
+{
+    const dx_reading *reading = head->parser->reading;
+    dialect->decimal_mark = reading->decimal_mark;
+    if (!dialect->decimal_mark)
+        dialect->decimal_mark = find_decimal_mark(head, first);
+    if (!dialect->decimal_mark && reading->decimal_comma && dialect->delimiter != ',')
+        dialect->decimal_mark = ',';
+    if (first == head->count)
+        return;
+    dx_text text = head->rows[first].start;
+    dx_span line = dx_take_line(&text);
+    char padded[] = {dialect->delimiter, ' '};
+    dialect->padded = memmem(line.text, line.size, padded, sizeof padded) != NULL;
+}
+
+static dx_status name_by_position(dx_layout *layout, size_t width, dx_error *error)
+{
+    bool initials[sizeof layout->dialect.initials];
+    memcpy(initials, layout->dialect.initials, sizeof initials);
+    dx_layout_clear(layout);
+    layout->dialect.header = false;
+    for (size_t i = 0; i < width; i++)
+        DX_TRY(dx_layout_add(layout, dx_span_of(""), (dx_declared){0}, error));
+    memcpy(layout->dialect.initials, initials, sizeof initials); /* of a header that is skipped */
+    return DX_OK;
+}
+
+/* The columns of the rows from `first` on. A delimiter at the end of every line adds none. */
+static size_t body_width(const sample *head, size_t first)
+{
+    size_t width = 0;
+    for (size_t i = first; i < head->count; i++)
+        if (head->rows[i].count == head->width)
+            width = dx_max(width, head->rows[i].used);
+    return width;
+}
+
+static dx_status read_header(sample *head, dx_text *text, size_t first, dx_error *error)
+{
+    dx_parser *parser = head->parser;
+    dx_dialect *dialect = &parser->layout.dialect;
+    size_t count = 0;
+    parser->bad_line = text->line + 1;
+    if (dx_read_record(parser, text, true, &count) == DX_RECORD_NO_MEMORY)
+        return dx_no_memory(error);
+    size_t body = body_width(head, first);
+    /* R writes no name for its row names, and quotes them or leaves them bare. */
+    dialect->row_names = body == count + 1 && head->rows[first].count == head->width;
+    for (size_t i = first + 1; dialect->row_names && i < head->count; i++)
+        dialect->row_names = !dx_same(cell(head, i, 0), cell(head, i - 1, 0));
+    while (count > dx_max(body, 1) &&
+           dx_trim(dx_field_span(head->bytes, parser->record[count - 1])).size == 0)
+        count--;
+    dialect->skip_header = true;
+    dialect->header_hash = dx_row_hash(head->bytes, parser->record, count);
+    DX_TRY(dx_name_columns(&parser->layout, head->bytes, parser->record, count, error));
+    return parser->reading->by_position ? name_by_position(&parser->layout, count, error) : DX_OK;
+}
+
+/* NumPy, among others, writes the header as a comment. */
+static bool comment_is_header(sample *head)
+{
+    if (!head->comment.bytes || head->parser->reading->header == DX_NO)
+        return false;
+    dx_text text = head->comment;
+    size_t count = 0;
+    text.at++;
+    if (dx_read_record(head->parser, &text, false, &count) != DX_RECORD_WHOLE ||
+        count != head->width || count < 2)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (content_of(head, dx_trim(dx_field_span(head->bytes, head->parser->record[i]))) ==
+            QUANTITY)
+            return false;
+    return true;
+}
+
+static size_t find_top(const sample *head)
+{
+    const dx_reading *reading = head->parser->reading;
+    size_t top = skip_titles(head);
+    for (size_t i = 0; reading->schema && i < top; i++)
+        if (head->rows[i].count + 1 >= head->width && holds_known_name(head, i))
+            return i;
+    return top;
+}
+
+static dx_status open_sample(sample *head, dx_text *text, bool last, bool *ready, dx_error *error)
+{
+    dx_parser *parser = head->parser;
+    if (!choose_delimiter(head, *text))
+        return dx_no_memory(error);
+    if (head->count == 0) {
+        *ready = last;
+        return last && head->broken ? dx_fail(error, DX_BAD_INPUT, "its quotes do not pair up")
+                                    : DX_OK;
+    }
+    size_t top = find_top(head);
+    dx_answer header = judge_header(head, top);
+    if (header == DX_YES && top + 1 == head->count && !last)
+        return DX_OK;
+    if (header == DX_UNSTATED)
+        return dx_fail_line(parser, head->rows[top].start.line + 1, error,
+                            "this may be a header or a row with a stray word; say which with "
+                            "--header yes or --header no");
+    *ready = true;
+    parser->skipped = head->rows[top].skipped;
+    parser->skipped.titles = top;
+    describe_rows(head, top + (header == DX_YES), &parser->layout.dialect);
+    /* A record that could not be sampled must not be passed over as if it were a title. */
+    if (top > 0 || head->broken == 0)
+        *text = head->rows[top].start;
+    if (header == DX_YES) {
+        *text = head->rows[top].start;
+        return read_header(head, text, top + 1, error);
+    }
+    if (top == 0 && comment_is_header(head)) {
+        dx_text names = head->comment;
+        names.at++;
+        parser->skipped.comments--;
+        return read_header(head, &names, 0, error);
+    }
+    size_t width = dx_max(body_width(head, top), dx_min(parser->reading->width, head->width));
+    return name_by_position(&parser->layout, width, error);
+}
+
+dx_status dx_open_delimited(dx_parser *parser, dx_text *text, bool last, bool *ready,
+                            dx_error *error)
+{
+    sample head = {parser, text->bytes};
+    dx_status status = open_sample(&head, text, last, ready, error);
+    free(head.fields);
+    return status;
+}

@@ -1,0 +1,193 @@
+#include "io/feed.h"
+
+#include <stdlib.h>
+
+#define HEAD_BYTES ((size_t)64 << 10)
+#define HEAD_LINES 32
+/* A block should fit a core's cache, and yet give each column a chunk worth its bookkeeping. */
+#define BLOCK_BYTES ((size_t)384 << 10)
+#define BLOCK_BYTES_A_COLUMN ((size_t)8 << 10)
+#define BLOCK_BYTES_AT_MOST ((size_t)8 << 20)
+
+bool dx_block_reserve(dx_block *block, size_t more)
+{
+    dx_text *text = &block->text;
+    bool fresh = !text->bytes;
+    if (!dx_grow(&text->bytes, &block->capacity,
+                 dx_max(text->end, DX_MARGIN) + more + 1 + DX_MARGIN, 1))
+        return false;
+    if (fresh) {
+        memset(text->bytes, 0, DX_MARGIN);
+        text->at = text->end = DX_MARGIN;
+    }
+    return true;
+}
+
+static dx_span span_of(const dx_text *text)
+{
+    return (dx_span){text->bytes + text->at, text->end - text->at};
+}
+
+static void returns_to_newlines(char *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = (char)(bytes[i] == '\r' ? '\n' : bytes[i]);
+}
+
+/* Reads until the text has `size` bytes or the file ends. The last line gains a newline. */
+static dx_status fill(dx_feed *feed, dx_block *block, size_t size, dx_error *error)
+{
+    dx_text *text = &block->text;
+    size_t wanted = size - dx_min(size, text->end - text->at);
+    size_t got = 0;
+    if (feed->ended || wanted == 0)
+        return DX_OK;
+    if (!dx_block_reserve(block, wanted))
+        return dx_no_memory(error);
+    DX_TRY(dx_source_read(feed->source, text->bytes + text->end, wanted, &got, error));
+    char *fresh = text->bytes + text->end;
+    if (feed->read == 0)
+        feed->old_mac =
+            !memchr(fresh, '\n', got - (got > 0)) && got > 2 && memchr(fresh, '\r', got - 2);
+    if (feed->old_mac)
+        returns_to_newlines(fresh, got);
+    feed->read += got;
+    text->end += got;
+    feed->ended = got < wanted;
+    if (feed->ended && text->end > text->at && text->bytes[text->end - 1] != '\n')
+        text->bytes[text->end++] = '\n';
+    memset(text->bytes + text->end, 0, DX_MARGIN);
+    return DX_OK;
+}
+
+static dx_status check_is_text(const dx_feed *feed, dx_error *error)
+{
+#define WORKBOOK "a workbook or a zip file; save the sheet as CSV, or end a zip file's name in .zip"
+#define CAPTURE "a packet capture; turn it into a log with Zeek or Suricata"
+#define WIDE_TEXT "UTF-16 text; add --encoding UTF-16"
+    static const struct {
+        const char *signature, *what;
+    } binaries[] = {
+        {"PK\3\4", WORKBOOK},
+        {"\xd0\xcf\x11\xe0", "an Excel workbook; save the sheet as CSV"},
+        {"PAR1\x15", "a Parquet file; convert it, as with pandas.read_parquet(...).to_csv(...), or "
+                     "use the Python package"},
+        {"\x1f\x8b", "packed with gzip; end its name in .gz, or pipe it through zcat"},
+        {"\x28\xb5\x2f\xfd", "packed with zstd; end its name in .zst, or pipe it through zstdcat"},
+        {"\xfd\x37zXZ", "packed with xz; end its name in .xz, or pipe it through xzcat"},
+        {"BZh91AY", "packed with bzip2; end its name in .bz2, or pipe it through bzcat"},
+        {"\xd4\xc3\xb2\xa1", CAPTURE},
+        {"\xff\xfe", WIDE_TEXT},
+        {"\xfe\xff", WIDE_TEXT}};
+    dx_span head = span_of(&feed->rest.text);
+    for (size_t i = 0; i < DX_COUNT(binaries); i++)
+        if (dx_starts(head, binaries[i].signature))
+            return dx_fail(error, DX_BAD_INPUT, "%s is %s", feed->name, binaries[i].what);
+    if (memchr(head.text, '\0', dx_min(head.size, 512)))
+        return dx_fail(error, DX_BAD_INPUT,
+                       "%s is not UTF-8 text; export it as CSV, or name its --encoding, such as "
+                       "UTF-16LE",
+                       feed->name);
+    return DX_OK;
+}
+
+static size_t whole_lines(dx_span text)
+{
+    const char *newline = memrchr(text.text, '\n', text.size);
+    return newline ? (size_t)(newline - text.text) + 1 : 0;
+}
+
+static bool has_lines(dx_text text, size_t count)
+{
+    while (text.at < text.end && text.line < count)
+        dx_take_line(&text);
+    return text.at < text.end;
+}
+
+#define TOO_LONG "is longer than the limit of %zu MB; is a quote left open, or is this no table?"
+
+static dx_status read_head(dx_feed *feed, dx_error *error)
+{
+    dx_text *rest = &feed->rest.text;
+    for (size_t size = HEAD_BYTES; size <= DX_LONGEST_RECORD; size *= 2) {
+        DX_TRY(fill(feed, &feed->rest, size, error));
+        DX_TRY(check_is_text(feed, error));
+        dx_text lines = {rest->bytes, rest->at, rest->at + whole_lines(span_of(rest))};
+        if (!feed->ended && size < DX_LONGEST_RECORD && !has_lines(lines, HEAD_LINES))
+            continue;
+        bool ready = false;
+        dx_status status = dx_parser_open(&feed->head, &lines, feed->ended, &ready, error);
+        if (status != DX_OK) {
+            if (feed->head.bad_line)
+                dx_error_prefix(error, "%s, line %zu", feed->name, feed->head.bad_line);
+            else
+                dx_error_prefix(error, "%s", feed->name);
+            return status;
+        }
+        if (ready) {
+            rest->at = lines.at;
+            feed->line = lines.line;
+            return DX_OK;
+        }
+    }
+    return dx_fail(error, DX_BAD_INPUT, "%s: its header or first record " TOO_LONG, feed->name,
+                   DX_LONGEST_RECORD >> 20);
+}
+
+dx_status dx_feed_open(dx_feed *feed, const char *path, const dx_reading *reading, dx_isa isa,
+                       dx_error *error)
+{
+    *feed = (dx_feed){dx_source_name(path), .head = {reading, dx_text_kernels_for(isa)}};
+    DX_TRY(dx_source_open(path, reading->encoding, &feed->source, error));
+    return read_head(feed, error);
+}
+
+void dx_feed_close(dx_feed *feed)
+{
+    dx_source_close(feed->source);
+    dx_parser_free(&feed->head);
+    free(feed->rest.text.bytes);
+}
+
+size_t dx_feed_block_size(const dx_feed *feed)
+{
+    size_t wanted = BLOCK_BYTES_A_COLUMN * feed->head.layout.names.count;
+    return dx_min(dx_max(wanted, BLOCK_BYTES), BLOCK_BYTES_AT_MOST);
+}
+
+static bool set_text(dx_block *block, dx_span from)
+{
+    block->text.at = block->text.end = DX_MARGIN;
+    block->text.line = 0;
+    if (!dx_block_reserve(block, from.size))
+        return false;
+    memcpy(block->text.bytes + DX_MARGIN, from.text, from.size);
+    block->text.end += from.size;
+    memset(block->text.bytes + block->text.end, 0, DX_MARGIN);
+    return true;
+}
+
+dx_status dx_feed_next(dx_feed *feed, dx_block *block, dx_parser *parser, dx_error *error)
+{
+    dx_layout *layout = &feed->head.layout;
+    const dx_format *format = layout->format;
+    dx_text *text = &block->text;
+    parser->bad_line = 0;
+    if (!set_text(block, span_of(&feed->rest.text)) || !dx_layout_copy(&parser->layout, layout))
+        return dx_no_memory(error);
+    size_t whole = 0;
+    for (size_t size = dx_feed_block_size(feed);; size = dx_min(2 * size, DX_LONGEST_RECORD)) {
+        DX_TRY(fill(feed, block, size, error));
+        whole = feed->ended             ? text->end - text->at
+                : format->whole_records ? format->whole_records(layout, span_of(text))
+                                        : whole_lines(span_of(text));
+        if (whole > 0 || feed->ended)
+            break;
+        if (size == DX_LONGEST_RECORD)
+            return dx_fail_line(parser, 1, error, "this record " TOO_LONG, size >> 20);
+    }
+    if (!set_text(&feed->rest, dx_after(span_of(text), whole)))
+        return dx_no_memory(error);
+    text->end = text->at + whole;
+    return format->follow && !format->follow(layout, span_of(text)) ? dx_no_memory(error) : DX_OK;
+}

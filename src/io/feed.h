@@ -1,0 +1,46 @@
+/* A file, opened in its format and dealt out in blocks of whole records. */
+#ifndef DX_IO_FEED_H
+#define DX_IO_FEED_H
+
+#include "io/format.h"
+#include "io/source.h"
+
+/* Text that owns its buffer. A zeroed block is empty. */
+typedef struct dx_block {
+    dx_text text;
+    size_t capacity;
+} dx_block;
+
+/* Makes room for `more` bytes after the text, and for its margins. */
+bool dx_block_reserve(dx_block *block, size_t more);
+
+typedef struct dx_feed {
+    const char *name;
+    dx_source *source;
+    dx_parser head; /* its layout is that of the next block */
+    dx_block rest;  /* read, but not yet dealt out */
+    size_t line;    /* the lines of the head, and then of the blocks that have been counted */
+    uint64_t read;  /* bytes, after unpacking */
+    bool ended;     /* the source has no more */
+    bool old_mac;   /* lines end in a bare carriage return */
+    bool expansion_noted;
+} dx_feed;
+
+/* Close the feed whether or not this succeeds. */
+dx_status dx_feed_open(dx_feed *feed, const char *path, const dx_reading *reading, dx_isa isa,
+                       dx_error *error);
+void dx_feed_close(dx_feed *feed);
+
+static inline bool dx_feed_done(const dx_feed *feed)
+{
+    return feed->ended && feed->rest.text.at == feed->rest.text.end;
+}
+
+/* The usual size of a block. It depends on the file alone, so that tables do too. */
+size_t dx_feed_block_size(const dx_feed *feed);
+
+/* Fills `block`, whose lines count from 0, and gives `parser` the layout at its start. A failure
+ * that sets the parser's `bad_line` does not name the file; any other does. */
+dx_status dx_feed_next(dx_feed *feed, dx_block *block, dx_parser *parser, dx_error *error);
+
+#endif

@@ -1,0 +1,193 @@
+/* The list of formats, and what their parsers share. */
+#include "io/format.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* A grid is read by column, so it should stay in the cache and yet have rows to fill vectors. */
+#define TILE_BYTES ((size_t)16 << 10)
+#define TILE_BYTES_A_COLUMN ((size_t)768)
+#define TILE_BYTES_AT_MOST ((size_t)1 << 20)
+#define TILE_LINES ((size_t)136) /* no power of two, whose columns would share cache sets */
+#define LONGEST_NAME ((size_t)4096)
+
+const dx_format *dx_format_at(size_t index)
+{
+    /* Delimited text comes last, since it recognises anything. */
+    static const dx_format *const formats[] = {&dx_zeek_format, &dx_delimited_format};
+    return index < DX_COUNT(formats) ? formats[index] : NULL;
+}
+
+void dx_layout_clear(dx_layout *layout)
+{
+    dx_words_clear(&layout->names);
+    dx_words_clear(&layout->defaults);
+    memset(layout->dialect.initials, 0, sizeof layout->dialect.initials);
+    layout->version++;
+}
+
+dx_status dx_layout_add(dx_layout *layout, dx_span name, dx_declared declared, dx_error *error)
+{
+    dx_words *names = &layout->names;
+    size_t index = names->count;
+    if (index == DX_MOST_COLUMNS)
+        return dx_fail(error, DX_BAD_INPUT, "there are more columns than the limit of %zu",
+                       DX_MOST_COLUMNS);
+    if (name.size > LONGEST_NAME)
+        return dx_fail(error, DX_BAD_INPUT, "a column's name is longer than the limit of %zu bytes",
+                       LONGEST_NAME);
+    if (!dx_is_text(name))
+        return dx_fail(error, DX_BAD_INPUT, "the name '%.*s' " DX_NOT_UTF8, DX_QUOTED(name));
+    char unique[LONGEST_NAME + 32];
+    memcpy(unique, name.text, name.size);
+    size_t stem = name.size ? name.size : (size_t)sprintf(unique, "%zu", index + 1);
+    size_t size = stem;
+    /* After a few repeats the position serves, so that the search stays short. */
+    for (size_t n = 1; dx_words_find(names, unique, size) != DX_NO_WORD; n++)
+        size = stem + (size_t)sprintf(unique + stem, ".%zu", n < 10 ? n : index + n - 9);
+    if (!dx_grow(&layout->declared, &layout->declared_capacity, index + 1, sizeof declared) ||
+        dx_words_add(names, unique, size) == DX_NO_WORD)
+        return dx_no_memory(error);
+    layout->declared[index] = declared;
+    layout->dialect.initials[(uint8_t)unique[0]] = true;
+    return DX_OK;
+}
+
+bool dx_layout_copy(dx_layout *to, const dx_layout *from)
+{
+    size_t width = from->names.count;
+    dx_layout_clear(to);
+    to->format = from->format;
+    to->dialect = from->dialect;
+    if (!dx_grow(&to->declared, &to->declared_capacity, width, sizeof(dx_declared)))
+        return false;
+    for (size_t i = 0; i < width; i++)
+        to->declared[i] = from->declared[i];
+    return dx_words_add_all(&to->names, &from->names) &&
+           dx_words_add_all(&to->defaults, &from->defaults);
+}
+
+void dx_layout_free(dx_layout *layout)
+{
+    dx_words_free(&layout->names);
+    dx_words_free(&layout->defaults);
+    free(layout->declared);
+}
+
+void dx_parser_free(dx_parser *parser)
+{
+    dx_layout_free(&parser->layout);
+    free(parser->fields);
+    free(parser->rows);
+    free(parser->tokens);
+    free(parser->record);
+    free(parser->line_ends);
+    free(parser->next_key);
+}
+
+dx_span dx_take_line(dx_text *text)
+{
+    dx_span rest = {text->bytes + text->at, text->end - text->at};
+    dx_span line = dx_take_until(&rest, '\n');
+    text->at = text->end - rest.size;
+    text->line++;
+    return line;
+}
+
+dx_status dx_parser_open(dx_parser *parser, dx_text *text, bool last, bool *ready, dx_error *error)
+{
+    dx_text start = *text;
+    dx_span head = dx_without_bom((dx_span){text->bytes + text->at, text->end - text->at});
+    text->at = text->end - head.size;
+    while (head.size > 0 && (dx_is_blank(head.text[0]) || head.text[0] == '\n'))
+        head = dx_after(head, 1);
+    const dx_format *format = parser->reading->format;
+    for (size_t i = 0; !format; i++)
+        if (dx_format_at(i)->recognise(head))
+            format = dx_format_at(i);
+    dx_layout_clear(&parser->layout);
+    parser->layout.format = format;
+    parser->layout.dialect = (dx_dialect){.decimal_mark = '.', .header = true};
+    parser->skipped = (dx_skipped){0};
+    parser->bad_line = 0;
+    *ready = false;
+    dx_status status = format->open(parser, text, last, ready, error);
+    if (!*ready)
+        *text = start;
+    dx_layout_recognise_log(&parser->layout);
+    return status;
+}
+
+dx_status dx_parser_split(dx_parser *parser, dx_text *text, dx_error *error)
+{
+    parser->bytes = text->bytes;
+    parser->row_count = 0;
+    parser->column_step = 1;
+    return parser->layout.format->split(parser, text, error);
+}
+
+size_t dx_parser_tokenise(dx_parser *parser, const dx_text *text)
+{
+    size_t wanted = dx_max(TILE_BYTES, TILE_BYTES_A_COLUMN * parser->layout.names.count);
+    size_t last = dx_min(text->at + dx_min(wanted, TILE_BYTES_AT_MOST), text->end - 1);
+    size_t to = (size_t)((char *)rawmemchr(text->bytes + last, '\n') - text->bytes) + 1;
+    size_t room = to - text->at + DX_MARGIN;
+    if (!dx_grow(&parser->tokens, &parser->token_capacity, room, sizeof(dx_field)) ||
+        !dx_grow(&parser->line_ends, &parser->line_end_capacity, room, sizeof(dx_line_end)))
+        return 0;
+    return parser->kernels->tokenise(text->bytes, text->at, to, parser->layout.dialect.delimiter,
+                                     parser->tokens, parser->line_ends);
+}
+
+dx_field *dx_parser_add_row(dx_parser *parser, const dx_text *text, size_t line)
+{
+    size_t width = parser->layout.names.count;
+    size_t row = parser->row_count;
+    if ((row >= parser->row_capacity || (row + 1) * width > parser->field_capacity) &&
+        (!dx_grow(&parser->rows, &parser->row_capacity, row + 1, sizeof(dx_row)) ||
+         !dx_grow(&parser->fields, &parser->field_capacity, (row + 1) * width, sizeof(dx_field))))
+        return NULL;
+    parser->row_step = width;
+    parser->rows[parser->row_count++] = (dx_row){line, text->at};
+    return parser->fields + row * width;
+}
+
+/* Makes columns `first` on absent in every row. */
+static bool blank_columns(dx_parser *parser, size_t first)
+{
+    size_t step = parser->column_step;
+    size_t width = parser->layout.names.count;
+    if (!dx_grow(&parser->fields, &parser->field_capacity, (width + 1) * step, sizeof(dx_field)))
+        return false;
+    memset(parser->fields + first * step, 0, (width - first) * step * sizeof(dx_field));
+    return true;
+}
+
+dx_status dx_parser_add_column(dx_parser *parser, dx_span name, dx_declared declared,
+                               dx_error *error)
+{
+    DX_TRY(dx_layout_add(&parser->layout, name, declared, error));
+    return blank_columns(parser, parser->layout.names.count - 1) ? DX_OK : dx_no_memory(error);
+}
+
+dx_status dx_parser_split_lines(dx_parser *parser, dx_text *text, dx_line_fn *parse,
+                                dx_error *error)
+{
+    parser->row_step = 1;
+    parser->column_step = TILE_LINES;
+    if (!dx_grow(&parser->rows, &parser->row_capacity, TILE_LINES, sizeof(dx_row)) ||
+        !blank_columns(parser, 0))
+        return dx_no_memory(error);
+    while (text->at < text->end && parser->row_count < TILE_LINES) {
+        dx_span line = dx_trim(dx_without_bom(dx_take_line(text)));
+        bool kept = false;
+        parser->bad_line = text->line;
+        if (line.size == 0)
+            parser->skipped.empty++;
+        else
+            DX_TRY(parse(parser, text->bytes + (line.text - text->bytes), line.size, &kept, error));
+        if (kept)
+            parser->rows[parser->row_count++] = (dx_row){text->line, text->at};
+    }
+    return DX_OK;
+}

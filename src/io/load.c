@@ -1,0 +1,221 @@
+/* Reading files for training: the options and the values decide each column's type. */
+#include "io/load.h"
+
+#include "io/gather.h"
+#include "table/labelling.h"
+#include "table/names.h"
+#include "table/roles.h"
+
+typedef struct load {
+    dx_gather gather;
+    const dx_options *options;
+    const char *first_file;
+    const char *log;
+    bool strict; /* every file so far has a fixed set of columns */
+    bool by_position, decimal_comma;
+} load;
+
+static dx_plan plan_for(const dx_options *options, const char *name, size_t position,
+                        dx_declared declared)
+{
+    static const dx_want declared_as[] = {
+        [DX_NUMBER] = DX_WANT_NUMBERS, [DX_CATEGORY] = DX_WANT_WORDS, [DX_TIME] = DX_WANT_TIMES};
+    dx_plan plan = {declared.typed ? declared_as[declared.kind] : DX_WANT_ANY, declared.hint};
+    bool label = dx_column_is_named(options, DX_ROLE_LABEL, name, position);
+    plan.label = label || declared.hint == DX_HINT_LABEL || dx_is_label_name(name);
+    plan.kept = dx_column_is_named(options, DX_ROLE_FEATURE, name, position);
+    if (dx_column_is_named(options, DX_ROLE_TIME, name, position)) {
+        plan.want = DX_WANT_TIMES;
+        plan.kept = true;
+    } else if (label || dx_column_is_named(options, DX_ROLE_ANTIGEN, name, position) ||
+               dx_column_is_named(options, DX_ROLE_PEER, name, position) ||
+               dx_list_names(dx_categorical_columns(options), name, position)) {
+        plan.want = DX_WANT_WORDS;
+    } else if (dx_column_is_named(options, DX_ROLE_LEFT_OUT, name, position)) {
+        plan.want = DX_WANT_NOTHING;
+    }
+    return plan;
+}
+
+/* A column that first appears within a file has no position to be named by. */
+static bool plan_newcomer(const void *user, const dx_layout *layout, size_t column, dx_plan *plan)
+{
+    *plan = plan_for(user, dx_word(&layout->names, column), 0, layout->declared[column]);
+    return true;
+}
+
+/* Were a column missing from one file, its absence could stand for that file's class. */
+static dx_status check_same_columns(const load *job, const dx_feed *feed, dx_error *error)
+{
+    const dx_words *sides[] = {&job->gather.names, &feed->head.layout.names};
+    const char *files[] = {job->first_file, feed->name};
+    for (size_t side = 0; side < 2; side++)
+        for (size_t i = 0; i < sides[side]->count; i++) {
+            const char *name = dx_word(sides[side], i);
+            if (dx_words_find(sides[!side], name, strlen(name)) == DX_NO_WORD &&
+                !dx_column_is_named(job->options, DX_ROLE_LEFT_OUT, name, side ? 0 : i + 1))
+                return dx_fail(error, DX_BAD_INPUT,
+                               "%s has a column '%s', but %s has none; make the files agree, or "
+                               "add --ignore '%s'",
+                               files[side], name, files[!side], name);
+        }
+    return DX_OK;
+}
+
+static dx_status meet_columns(load *job, const dx_feed *feed, dx_error *error)
+{
+    dx_gather *gather = &job->gather;
+    const dx_layout *layout = &feed->head.layout;
+    size_t width = layout->names.count;
+    if (width == 0)
+        return DX_OK;
+    bool first = !job->first_file;
+    job->strict = (first || job->strict) && !layout->format->keyed && !layout->format->follow;
+    job->decimal_comma |= layout->dialect.decimal_mark == ',';
+    if (first) {
+        job->first_file = feed->name;
+        job->by_position = !layout->dialect.header;
+    } else if (job->strict) {
+        DX_TRY(check_same_columns(job, feed, error));
+    }
+    for (size_t i = 0; i < width; i++) {
+        dx_span name = dx_word_span(&layout->names, i);
+        dx_plan plan =
+            plan_for(job->options, name.text, gather->names.count + 1, layout->declared[i]);
+        plan.label |= first && i + 1 == width && plan.want == DX_WANT_ANY;
+        DX_TRY(dx_gather_add(gather, name, plan, error));
+    }
+    return DX_OK;
+}
+
+static dx_status read_feed(load *job, dx_feed *feed, dx_file_facts *facts, dx_error *error)
+{
+    const dx_layout *layout = &feed->head.layout;
+    const dx_dialect *dialect = &layout->dialect;
+    *facts = (dx_file_facts){
+        layout->format->name,         dialect->log,    dx_source_compression(feed->source),
+        dialect->delimiter,           dialect->header, dialect->decimal_mark == ',',
+        .skipped = feed->head.skipped};
+    DX_TRY(meet_columns(job, feed, error));
+    do
+        DX_TRY(dx_gather_round(&job->gather, feed, facts, error));
+    while (!dx_feed_done(feed));
+    job->log = job->log ? job->log : facts->log;
+    dx_note_skipped(job->options, feed->name, facts->skipped);
+    return DX_OK;
+}
+
+static dx_status stray_error(const load *job, const dx_table *table, size_t index, dx_error *error)
+{
+    const dx_strays *strays = &job->gather.drafts[index].strays;
+    const dx_column *column = &table->columns[index];
+    dx_span word = dx_span_of(strays->word);
+    double number = 0;
+    if (column->kind == DX_TIME)
+        dx_error_fill(error, DX_BAD_INPUT,
+                      "'%s' in column '%s' is not a time; give its --time-format, or add --missing "
+                      "'%s' or --ignore '%s'",
+                      word.text, column->name, word.text, column->name);
+    else if (dx_parse_number(word, '.', &number) || dx_parse_number(word, ',', &number))
+        dx_error_fill(error, DX_BAD_INPUT,
+                      "the comma of '%s' in column '%s' may mark decimals or thousands; add "
+                      "--decimal comma or --decimal point",
+                      word.text, column->name);
+    else
+        dx_error_fill(error, DX_BAD_INPUT,
+                      "'%s' in column '%s' is not a number; correct it, or add --missing '%s' or "
+                      "--categorical '%s'",
+                      word.text, column->name, word.text, column->name);
+    dx_error_prefix(error, "%s, line %zu", strays->place.file, strays->place.line);
+    return DX_BAD_INPUT;
+}
+
+/* Until the roles are chosen, a category with strays may yet turn out to be the label. */
+static dx_status check_strays(const load *job, const dx_table *table, bool chosen, dx_error *error)
+{
+    for (size_t i = 0; i < table->column_count; i++) {
+        const dx_column *column = &table->columns[i];
+        bool excused = column->kind == DX_CATEGORY && (!chosen || column->role == DX_ROLE_LABEL);
+        if (job->gather.drafts[i].strays.count > 0 && !excused)
+            return stray_error(job, table, i, error);
+    }
+    return DX_OK;
+}
+
+static dx_status check_categorical(const load *job, const dx_table *table, dx_error *error)
+{
+    const char *rest = dx_categorical_columns(job->options);
+    for (dx_item item; dx_list_next(&rest, &item);) {
+        size_t position = dx_item_position(item);
+        if (dx_words_find(&table->names, item.text, item.size) == DX_NO_WORD &&
+            (position == 0 || position > table->column_count))
+            return dx_fail(error, DX_BAD_USAGE, "--categorical: there is no column '%.*s'",
+                           (int)item.size, item.text);
+    }
+    return DX_OK;
+}
+
+static dx_status load_files(load *job, const char *const *paths, size_t path_count, dx_team *team,
+                            dx_table **table, dx_file_facts *facts, dx_error *error)
+{
+    dx_gather *gather = &job->gather;
+    dx_reading *reading = &gather->reading;
+    DX_TRY(dx_gather_start(gather, job->options, NULL, team, error));
+    gather->newcomers = (dx_planner){plan_newcomer, job->options};
+    if (path_count == 0)
+        return dx_fail(error, DX_BAD_USAGE, "there is no file to read");
+    for (size_t i = 0; i < path_count; i++) {
+        dx_feed feed;
+        dx_file_facts unwanted;
+        dx_status status = dx_feed_open(&feed, paths[i], reading, dx_team_isa(team), error);
+        if (status == DX_OK)
+            status = read_feed(job, &feed, facts ? &facts[i] : &unwanted, error);
+        dx_feed_close(&feed);
+        DX_TRY(status);
+    }
+    if (gather->rows == 0)
+        return dx_fail(error, DX_BAD_INPUT, "%s has no rows of data", dx_source_name(paths[0]));
+    DX_TRY(dx_gather_table(gather, table, error));
+    DX_TRY(check_categorical(job, *table, error));
+    DX_TRY(check_strays(job, *table, false, error));
+    reading->by_position = job->by_position;
+    reading->width = job->by_position ? gather->names.count : 0;
+    reading->decimal_comma = job->decimal_comma;
+    (*table)->reading = dx_reading_to_json(reading, job->log);
+    return (*table)->reading ? DX_OK : dx_no_memory(error);
+}
+
+static dx_status finish(load *job, dx_status status, dx_table **table)
+{
+    dx_gather_free(&job->gather);
+    if (status != DX_OK) {
+        dx_table_free(*table);
+        *table = NULL;
+    }
+    return status;
+}
+
+dx_status dx_table_load(const char *const *paths, size_t path_count, const dx_options *options,
+                        dx_team *team, dx_table **table, dx_file_facts *facts, dx_error *error)
+{
+    load job = {.options = options};
+    *table = NULL;
+    return finish(&job, load_files(&job, paths, path_count, team, table, facts, error), table);
+}
+
+dx_status dx_table_read(const char *const *paths, size_t path_count, const dx_options *options,
+                        dx_table **table, dx_error *error)
+{
+    dx_team *team = NULL;
+    load job = {.options = options};
+    *table = NULL;
+    DX_TRY(dx_team_start(options, &team, error));
+    dx_status status = load_files(&job, paths, path_count, team, table, NULL, error);
+    if (status == DX_OK)
+        status = dx_table_choose_roles(*table, options, team, error);
+    if (status == DX_OK)
+        status = check_strays(&job, *table, true, error);
+    status = finish(&job, status, table);
+    dx_team_finish(team);
+    return status;
+}

@@ -1,0 +1,58 @@
+/* One block of a file, parsed into columns by one thread. */
+#ifndef DX_IO_PIECE_H
+#define DX_IO_PIECE_H
+
+#include "io/convert.h"
+#include "io/feed.h"
+
+/* A column's rows in a piece. Its type is not yet known, so numbers and words are kept side by
+ * side: a row has a number, a code or neither. */
+typedef struct dx_part {
+    dx_plan plan;
+    size_t number_count;
+    dx_array numbers; /* set if there are any */
+    dx_words words;
+    int32_t *codes; /* one for each row, if there are any words */
+    size_t *lines;  /* where each word first stands */
+    size_t code_capacity, line_capacity;
+} dx_part;
+
+/* A zeroed piece is empty, and one that has been used keeps its memory for the next block. */
+typedef struct dx_piece {
+    size_t rows, lines;
+    dx_skipped skipped;
+    const char *log;
+    dx_words names;
+    dx_part *parts; /* one for each name */
+    size_t part_capacity;
+    dx_arena arena; /* holds the numbers */
+    size_t memory;  /* the bytes in it */
+    dx_status status;
+    size_t bad_line; /* 0 if the error is of no line */
+    dx_error error;
+} dx_piece;
+
+/* What a thread keeps from block to block. A zeroed worker needs only its parser's start. */
+typedef struct dx_worker {
+    dx_parser parser;
+    dx_block block;
+    struct dx_slot *slots; /* one for each part */
+    size_t slot_capacity;
+    int32_t *part_of; /* each column of the layout */
+    size_t part_of_capacity;
+} dx_worker;
+
+/* Gives the plan for a column of a layout, or false if it is to have no part. It is called from
+ * many threads. */
+typedef struct dx_planner {
+    bool (*plan)(const void *user, const dx_layout *layout, size_t column, dx_plan *plan);
+    const void *user;
+} dx_planner;
+
+/* Parses the worker's block. The piece holds the outcome. */
+void dx_piece_parse(dx_piece *piece, dx_worker *worker, dx_planner planner);
+
+void dx_piece_free(dx_piece *piece);
+void dx_worker_free(dx_worker *worker);
+
+#endif

@@ -1,0 +1,261 @@
+/* Settling the type of each draft from all of its values. docs/input.md states the rules. */
+#include "io/gather.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define BLOCK ((size_t)4096)
+#define MANY_NUMBERS ((size_t)32)
+#define FEW_WORDS 8
+#define WORDS_TO_TELL_TIMES 16
+
+/* A draft with words, on its way to becoming a column. */
+typedef struct typing {
+    dx_reading *reading;
+    dx_draft *draft;
+    const char *name;
+    const dx_words *words;
+    size_t *counts; /* the rows that hold each word */
+    dx_arena scratch;
+} typing;
+
+static bool count_words(typing *job)
+{
+    int32_t codes[BLOCK];
+    job->counts = dx_new(&job->scratch, size_t, job->words->count);
+    for (size_t first = 0; job->counts && first < job->draft->rows; first += BLOCK) {
+        size_t count = dx_min(BLOCK, job->draft->rows - first);
+        dx_column_codes(&job->draft->codes, first, count, codes);
+        for (size_t i = 0; i < count; i++)
+            if (codes[i] >= 0)
+                job->counts[codes[i]]++;
+    }
+    return job->counts != NULL;
+}
+
+static bool has_many_numbers(const dx_draft *draft)
+{
+    double seen[MANY_NUMBERS];
+    double values[BLOCK];
+    size_t distinct = 0;
+    for (size_t first = 0; draft->number_count >= MANY_NUMBERS && first < draft->rows;
+         first += BLOCK) {
+        size_t count = dx_min(BLOCK, draft->rows - first);
+        dx_column_doubles(&draft->numbers, first, count, values);
+        for (size_t i = 0; i < count; i++) {
+            size_t at = isnan(values[i]) ? SIZE_MAX : 0;
+            while (at < distinct && seen[at] != values[i])
+                at++;
+            if (at == distinct)
+                seen[distinct++] = values[i];
+            if (distinct == MANY_NUMBERS)
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool holds_times(const typing *job)
+{
+    size_t tried = dx_min(job->words->count, WORDS_TO_TELL_TIMES);
+    size_t times = 0;
+    for (size_t code = 0; code < tried; code++) {
+        dx_span word = dx_word_span(job->words, code);
+        double seconds = 0;
+        times += dx_convert_time(job->reading, word, DX_DAY_FIRST, &seconds) ||
+                 dx_convert_time(job->reading, word, DX_MONTH_FIRST, &seconds);
+    }
+    return job->draft->number_count == 0 && 2 * times > tried;
+}
+
+static dx_kind kind_by_values(const typing *job)
+{
+    if (job->draft->timed || (!job->draft->plan.label && holds_times(job)))
+        return DX_TIME;
+    size_t numbers = job->draft->number_count;
+    size_t words = 0;
+    for (size_t code = 0; code < job->words->count; code++) {
+        dx_span word = dx_word_span(job->words, code);
+        if (dx_resembles_number(word))
+            numbers += job->counts[code];
+        else if (!dx_is_placeholder(word))
+            words += job->counts[code];
+    }
+    if (numbers > 0 && numbers >= words)
+        return DX_NUMBER;
+    return job->words->count <= FEW_WORDS && has_many_numbers(job->draft) ? DX_NUMBER : DX_CATEGORY;
+}
+
+/* Counts as strays the words, placeholders aside, to which `values` gives no value. */
+static void count_strays(const typing *job, const double *values)
+{
+    dx_strays *strays = &job->draft->strays;
+    for (size_t code = 0; code < job->words->count; code++) {
+        dx_span word = dx_word_span(job->words, code);
+        if ((values && !isnan(values[code])) || dx_is_placeholder(word))
+            continue;
+        if (strays->count == 0) {
+            strays->place = job->draft->places[code];
+            snprintf(strays->word, sizeof strays->word, "%.*s", DX_QUOTED(word));
+        }
+        strays->count += job->counts[code];
+    }
+}
+
+/* Finds the order of day and month that explains most of the words. */
+static dx_status choose_order(const typing *job, dx_date_order *order, dx_error *error)
+{
+    size_t day_only = 0;
+    size_t month_only = 0;
+    size_t ambiguous = SIZE_MAX;
+    for (size_t code = job->words->count; code-- > 0;) {
+        dx_span word = dx_word_span(job->words, code);
+        double by_day = 0;
+        double by_month = 0;
+        bool day = dx_convert_time(job->reading, word, DX_DAY_FIRST, &by_day);
+        bool month = dx_convert_time(job->reading, word, DX_MONTH_FIRST, &by_month);
+        day_only += day && !month;
+        month_only += month && !day;
+        ambiguous = day && month && by_day != by_month ? code : ambiguous;
+    }
+    *order = month_only > day_only ? DX_MONTH_FIRST : DX_DAY_FIRST;
+    if (!job->draft->plan.kept)
+        return DX_OK;
+    if (day_only + month_only > 0)
+        job->reading->date_order = *order;
+    else if (ambiguous != SIZE_MAX)
+        return dx_fail(
+            error, DX_BAD_INPUT,
+            "%s, line %zu: '%.*s' in column '%s' may start with the day or the month; say "
+            "which with --time-format, such as '%%d/%%m/%%Y %%H:%%M'",
+            job->draft->places[ambiguous].file, job->draft->places[ambiguous].line,
+            DX_QUOTED(dx_word_span(job->words, ambiguous)), job->name);
+    return DX_OK;
+}
+
+static dx_status words_to_times(typing *job, dx_error *error)
+{
+    dx_draft *draft = job->draft;
+    dx_date_order order = job->reading->date_order;
+    if (order == DX_ORDER_UNKNOWN || !draft->plan.kept)
+        DX_TRY(choose_order(job, &order, error));
+    double *of_word = dx_new(&job->scratch, double, job->words->count);
+    double *times = dx_new(&draft->arena, double, draft->rows);
+    int32_t *codes = dx_new(&job->scratch, int32_t, draft->rows);
+    if (!of_word || !times || !codes)
+        return dx_no_memory(error);
+    for (size_t code = 0; code < job->words->count; code++)
+        if (!dx_convert_time(job->reading, dx_word_span(job->words, code), order, &of_word[code]))
+            of_word[code] = NAN;
+    count_strays(job, of_word);
+    dx_column_doubles(&draft->numbers, 0, draft->rows, times);
+    dx_column_codes(&draft->codes, 0, draft->rows, codes);
+    for (size_t row = 0; row < draft->rows; row++)
+        if (codes[row] >= 0)
+            times[row] = of_word[codes[row]];
+    draft->numbers.chunk_count = 0;
+    dx_array values = {times, DX_F64, sizeof(double)};
+    return dx_column_append(&draft->numbers, values, draft->rows) ? DX_OK : dx_no_memory(error);
+}
+
+/* Spells each distinct number once; `spelled` has their bytes, and `code_of` their codes. */
+typedef struct speller {
+    dx_words spelled;
+    int32_t *code_of;
+    size_t capacity;
+} speller;
+
+static int32_t code_of_number(speller *memory, dx_words *words, double number)
+{
+    size_t known = memory->spelled.count;
+    int32_t index = dx_words_add(&memory->spelled, (const char *)&number, sizeof number);
+    if (index == DX_NO_WORD ||
+        !dx_grow(&memory->code_of, &memory->capacity, known + 1, sizeof index))
+        return DX_NO_WORD;
+    if ((size_t)index == known) {
+        dx_digits digits;
+        dx_span word = dx_spell_number(number, &digits);
+        memory->code_of[index] = dx_words_add(words, word.text, word.size);
+    }
+    return memory->code_of[index];
+}
+
+static bool numbers_to_words(typing *job)
+{
+    dx_draft *draft = job->draft;
+    speller memory = {0};
+    double *numbers = dx_new(&job->scratch, double, draft->rows);
+    int32_t *codes = dx_new(&job->scratch, int32_t, draft->rows);
+    if (!numbers || !codes)
+        return false;
+    dx_column_doubles(&draft->numbers, 0, draft->rows, numbers);
+    dx_column_codes(&draft->codes, 0, draft->rows, codes);
+    bool fine = true;
+    for (size_t row = 0; fine && row < draft->rows; row++)
+        if (!isnan(numbers[row])) {
+            codes[row] = code_of_number(&memory, &draft->codes.words, numbers[row]);
+            fine = codes[row] != DX_NO_WORD;
+        }
+    dx_words_free(&memory.spelled);
+    free(memory.code_of);
+    draft->codes.chunk_count = 0;
+    return fine && dx_column_append_codes(&draft->codes, codes, draft->rows, &draft->arena);
+}
+
+/* Leaves the values in the draft's `codes` for a category, and otherwise in its `numbers`. */
+static dx_status settle(typing *job, dx_kind *kind, dx_error *error)
+{
+    dx_draft *draft = job->draft;
+    dx_want want = draft->plan.want;
+    *kind = want == DX_WANT_WORDS                   ? DX_CATEGORY
+            : want == DX_WANT_TIMES || draft->timed ? DX_TIME
+                                                    : DX_NUMBER;
+    if (*kind != DX_CATEGORY && job->words->count > 0) {
+        if (!count_words(job))
+            return dx_no_memory(error);
+        *kind = want == DX_WANT_ANY ? kind_by_values(job) : *kind;
+        if (*kind == DX_TIME)
+            return words_to_times(job, error);
+        if (*kind == DX_NUMBER)
+            count_strays(job, NULL);
+        if (draft->strays.count > 0 && draft->plan.label && !has_many_numbers(draft))
+            *kind = DX_CATEGORY;
+    }
+    if (*kind == DX_CATEGORY && draft->number_count > 0 && !numbers_to_words(job))
+        return dx_no_memory(error);
+    return DX_OK;
+}
+
+static dx_status move_column(dx_gather *gather, size_t index, dx_table *table, dx_error *error)
+{
+    dx_draft *draft = &gather->drafts[index];
+    typing job = {&gather->reading, draft, dx_word(&gather->names, index), &draft->codes.words};
+    dx_kind kind = DX_NUMBER;
+    dx_status status = settle(&job, &kind, error);
+    dx_arena_free(&job.scratch);
+    DX_TRY(status);
+    dx_column *column = NULL;
+    DX_TRY(dx_table_add_column(table, job.name, kind, &column, error));
+    dx_column *kept = kind == DX_CATEGORY ? &draft->codes : &draft->numbers;
+    kept->name = column->name;
+    kept->kind = kind;
+    kept->hint = draft->plan.hint;
+    *column = *kept;
+    dx_column_free(kind == DX_CATEGORY ? &draft->numbers : &draft->codes);
+    dx_arena_adopt(&table->arena, &draft->arena);
+    draft->codes = draft->numbers = (dx_column){0};
+    draft->rows = draft->number_count = draft->memory = 0;
+    return DX_OK;
+}
+
+dx_status dx_gather_table(dx_gather *gather, dx_table **table, dx_error *error)
+{
+    *table = NULL;
+    DX_TRY(dx_table_new(gather->rows, table, error));
+    dx_arena_adopt(&(*table)->arena, &gather->arena);
+    gather->rows = gather->memory = 0;
+    for (size_t i = 0; i < gather->names.count; i++)
+        DX_TRY(move_column(gather, i, *table, error));
+    return DX_OK;
+}
