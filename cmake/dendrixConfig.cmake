@@ -1,0 +1,4 @@
+# Provides dendrix::dendrix (shared) and dendrix::static.
+include(CMakeFindDependencyMacro)
+find_dependency(Threads)
+include(${CMAKE_CURRENT_LIST_DIR}/dendrixTargets.cmake)
