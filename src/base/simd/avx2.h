@@ -28,5 +28,26 @@ VECTOR_OP part_float part_select(part_mask where, part_float then, part_float ot
     return _mm256_blendv_ps(otherwise, then, where);
 }
 VECTOR_OP unsigned part_bits(part_mask mask) { return (unsigned)_mm256_movemask_ps(mask); }
+VECTOR_OP part_float part_min(part_float a, part_float b) { return _mm256_min_ps(a, b); }
+VECTOR_OP part_float part_max(part_float a, part_float b) { return _mm256_max_ps(a, b); }
+VECTOR_OP part_float part_sqrt(part_float a) { return _mm256_sqrt_ps(a); }
+VECTOR_OP part_float part_load_bytes(const uint8_t *from)
+{
+    return _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)from)));
+}
+VECTOR_OP part_float part_lookup(const float *table, size_t size, part_float index)
+{
+    __m256i at = _mm256_cvttps_epi32(index);
+    return size <= 8 ? _mm256_permutevar8x32_ps(part_load(table), at)
+                     : _mm256_i32gather_ps(table, at, sizeof(float));
+}
+VECTOR_OP part_float part_load_every_other(const float *from, int odd)
+{
+    part_float low = part_load(from);
+    part_float high = part_load(from + 8);
+    part_float mixed =
+        odd ? _mm256_shuffle_ps(low, high, 0xdd) : _mm256_shuffle_ps(low, high, 0x88);
+    return _mm256_castpd_ps(_mm256_permute4x64_pd(_mm256_castps_pd(mixed), 0xd8));
+}
 
 #endif

@@ -28,5 +28,40 @@ VECTOR_OP part_float part_select(part_mask where, part_float then, part_float ot
     return _mm512_mask_mov_ps(otherwise, where, then);
 }
 VECTOR_OP unsigned part_bits(part_mask mask) { return mask; }
+VECTOR_OP part_float part_min(part_float a, part_float b) { return _mm512_min_ps(a, b); }
+VECTOR_OP part_float part_max(part_float a, part_float b) { return _mm512_max_ps(a, b); }
+VECTOR_OP part_float part_sqrt(part_float a) { return _mm512_sqrt_ps(a); }
+VECTOR_OP part_float part_load_bytes(const uint8_t *from)
+{
+    return _mm512_cvtepi32_ps(_mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)from)));
+}
+
+/* Permuting registers is several times as fast as gathering from memory. */
+VECTOR_OP part_float part_lookup_64(const float *table, __m512i at)
+{
+    part_float low = _mm512_permutex2var_ps(part_load(table), at, part_load(table + 16));
+    part_float high = _mm512_permutex2var_ps(part_load(table + 32), at, part_load(table + 48));
+    return part_select(_mm512_test_epi32_mask(at, _mm512_set1_epi32(32)), high, low);
+}
+VECTOR_OP part_float part_lookup(const float *table, size_t size, part_float index)
+{
+    __m512i at = _mm512_cvttps_epi32(index);
+    if (size <= 8)
+        return _mm512_permutexvar_ps(at, _mm512_castps256_ps512(_mm256_loadu_ps(table)));
+    if (size <= 16)
+        return _mm512_permutexvar_ps(at, part_load(table));
+    if (size <= 32)
+        return _mm512_permutex2var_ps(part_load(table), at, part_load(table + 16));
+    if (size <= 64)
+        return part_lookup_64(table, at);
+    return part_select(_mm512_test_epi32_mask(at, _mm512_set1_epi32(64)),
+                       part_lookup_64(table + 64, at), part_lookup_64(table, at));
+}
+VECTOR_OP part_float part_load_every_other(const float *from, int odd)
+{
+    __m512i even = _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+    return _mm512_permutex2var_ps(part_load(from), _mm512_add_epi32(even, _mm512_set1_epi32(odd)),
+                                  part_load(from + 16));
+}
 
 #endif

@@ -25,5 +25,28 @@ VECTOR_OP unsigned part_bits(part_mask mask)
 {
     return vaddvq_u32(vandq_u32(mask, (uint32x4_t){1, 2, 4, 8}));
 }
+VECTOR_OP part_float part_min(part_float a, part_float b)
+{
+    return vbslq_f32(vcltq_f32(a, b), a, b);
+}
+VECTOR_OP part_float part_max(part_float a, part_float b)
+{
+    return vbslq_f32(vcgtq_f32(a, b), a, b);
+}
+VECTOR_OP part_float part_sqrt(part_float a) { return vsqrtq_f32(a); }
+VECTOR_OP part_float part_load_bytes(const uint8_t *from)
+{
+    return vcvtq_f32_u32((uint32x4_t){from[0], from[1], from[2], from[3]});
+}
+VECTOR_OP part_float part_lookup(const float *table, size_t size, part_float index)
+{
+    (void)size;
+    uint32x4_t at = vcvtq_u32_f32(index);
+    return (part_float){table[at[0]], table[at[1]], table[at[2]], table[at[3]]};
+}
+VECTOR_OP part_float part_load_every_other(const float *from, int odd)
+{
+    return vld2q_f32(from).val[odd];
+}
 
 #endif

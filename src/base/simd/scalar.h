@@ -19,5 +19,15 @@ VECTOR_OP part_float part_select(part_mask where, part_float then, part_float ot
     return where ? then : otherwise;
 }
 VECTOR_OP unsigned part_bits(part_mask mask) { return mask; }
+VECTOR_OP part_float part_min(part_float a, part_float b) { return a < b ? a : b; }
+VECTOR_OP part_float part_max(part_float a, part_float b) { return a > b ? a : b; }
+VECTOR_OP part_float part_sqrt(part_float a) { return sqrtf(a); }
+VECTOR_OP part_float part_load_bytes(const uint8_t *from) { return *from; }
+VECTOR_OP part_float part_lookup(const float *table, size_t size, part_float index)
+{
+    (void)size;
+    return table[(int)index];
+}
+VECTOR_OP part_float part_load_every_other(const float *from, int odd) { return from[odd]; }
 
 #endif

@@ -23,7 +23,9 @@
 #endif
 
 #define PARTS (DX_LANES / PART_LANES)
-#define EACH_PART UNROLLED for (size_t p = 0; p < PARTS; p++)
+#define EACH_PART                                                                                  \
+    UNROLLED                                                                                       \
+    for (size_t p = 0; p < PARTS; p++)
 
 typedef struct vfloat {
     part_float part[PARTS];
@@ -99,6 +101,81 @@ VECTOR_OP uint16_t v_bits(vmask mask)
     unsigned bits = 0;
     EACH_PART bits |= part_bits(mask.part[p]) << (p * PART_LANES);
     return (uint16_t)bits;
+}
+
+/* a < b ? a : b and a > b ? a : b, so both give b where either is NaN. */
+VECTOR_OP vfloat v_min(vfloat a, vfloat b)
+{
+    EACH_PART a.part[p] = part_min(a.part[p], b.part[p]);
+    return a;
+}
+
+VECTOR_OP vfloat v_max(vfloat a, vfloat b)
+{
+    EACH_PART a.part[p] = part_max(a.part[p], b.part[p]);
+    return a;
+}
+
+VECTOR_OP vfloat v_sqrt(vfloat a)
+{
+    EACH_PART a.part[p] = part_sqrt(a.part[p]);
+    return a;
+}
+
+VECTOR_OP vfloat v_load_bytes(const uint8_t *from)
+{
+    vfloat out;
+    EACH_PART out.part[p] = part_load_bytes(from + p * PART_LANES);
+    return out;
+}
+
+/* Truncates values in 0..255. */
+VECTOR_OP void v_store_bytes(uint8_t *to, vfloat a)
+{
+    float lanes[DX_LANES];
+    v_store(lanes, a);
+    for (size_t lane = 0; lane < DX_LANES; lane++)
+        to[lane] = (uint8_t)(int)lanes[lane];
+}
+
+/* table[index]. `size` is a constant power of two from 8 to 128, and all of it may be read. */
+VECTOR_OP vfloat v_lookup(const float *table, size_t size, vfloat index)
+{
+    EACH_PART index.part[p] = part_lookup(table, size, index.part[p]);
+    return index;
+}
+
+/* Adds the lanes, halves first. */
+VECTOR_OP float v_sum(vfloat a)
+{
+    typedef float quarter __attribute__((vector_size(DX_LANES / 4 * sizeof(float))));
+    quarter quarters[4];
+    __builtin_memcpy(quarters, &a, sizeof a);
+    quarter sum = (quarters[0] + quarters[2]) + (quarters[1] + quarters[3]);
+    return (sum[0] + sum[2]) + (sum[1] + sum[3]);
+}
+
+/* The even (0) or odd (1) ones of 2 * DX_LANES floats. */
+VECTOR_OP vfloat v_load_every_other(const float *from, int odd)
+{
+    vfloat out;
+    EACH_PART out.part[p] = part_load_every_other(from + 2 * p * PART_LANES, odd);
+    return out;
+}
+
+/* Writes first + lane for each true lane, and returns how many. `to` has room for DX_LANES. */
+VECTOR_OP size_t v_list(vmask mask, uint32_t first, uint32_t *to)
+{
+    unsigned bits = v_bits(mask);
+#if defined(DX_ISA_avx512)
+    __m512i lanes = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    lanes = _mm512_add_epi32(lanes, _mm512_set1_epi32((int)first));
+    _mm512_storeu_si512(to, _mm512_maskz_compress_epi32((__mmask16)bits, lanes));
+#else
+    for (unsigned left = bits; left; left &= left - 1)
+        *to++ = first + (uint32_t)__builtin_ctz(left);
+#endif
+    return (size_t)__builtin_popcount(bits);
 }
 
 #endif

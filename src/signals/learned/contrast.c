@@ -1,0 +1,59 @@
+#include "signals/learned/danger.h"
+
+#define SWAPPED 0.3 /* the share of a copy's values that are replaced */
+#define UNIFORM 0.5 /* the share of those drawn evenly over the range, not from another row */
+
+/* The normal rows, followed by a spoiled copy of each. */
+static void spoil(const dx_normals *normals, dx_random *random, dx_arena *arena, dx_binned *binned)
+{
+    const size_t count = normals->count;
+    const uint16_t *levels = binned->levels;
+    const uint8_t *codes = binned->codes;
+    if (levels)
+        binned->levels = dx_new(arena, uint16_t, dx_padded(2 * count));
+    else
+        binned->codes = dx_new(arena, uint8_t, dx_padded(2 * count));
+    for (size_t i = 0; !arena->failed && i < 2 * count; i++) {
+        double chance = i < count ? 1 : dx_random_unit(random);
+        size_t from = chance < SWAPPED ? dx_random_below(random, count) : i % count;
+        size_t value = levels ? levels[normals->rows[from]] : codes[normals->rows[from]];
+        if (chance < SWAPPED * UNIFORM)
+            value = 1 + dx_random_below(random, levels ? binned->level_count - 1 : DX_CUTS);
+        if (levels)
+            binned->levels[i] = (uint16_t)value;
+        else
+            binned->codes[i] = (uint8_t)value;
+    }
+}
+
+void dx_learn_contrast(const dx_normals *normals, dx_tables_plan plan, dx_arena *arena,
+                       dx_signal *signal)
+{
+    const size_t features = normals->sample->features;
+    const size_t count = normals->count;
+    dx_arena scratch = {0};
+    dx_binned *binned = dx_new(&scratch, dx_binned, features);
+    double *promise = dx_new(&scratch, double, features);
+    float *target = dx_new(&scratch, float, dx_padded(2 * count));
+    float *weight = dx_new(&scratch, float, dx_padded(2 * count));
+    float *logit = dx_new(&scratch, float, dx_padded(2 * count));
+    for (size_t j = 0; !scratch.failed && j < features; j++) {
+        binned[j] = normals->binned[j];
+        promise[j] = dx_random_unit(&plan.random);
+        if (binned[j].varies)
+            spoil(normals, &plan.random, &scratch, &binned[j]);
+    }
+    for (size_t i = 0; !scratch.failed && i < count; i++) {
+        weight[i] = weight[count + i] = normals->weight[i];
+        target[count + i] = 1;
+    }
+    dx_logits rows = {2 * count, target, weight, logit};
+    dx_tables *tables =
+        scratch.failed ? NULL : dx_tables_start(&plan, rows, binned, promise, features, &scratch);
+    if (tables) {
+        dx_tables_grow(tables, plan.most_tables);
+        dx_tables_export(tables, plan.most_tables, arena, signal);
+    }
+    arena->failed |= !tables;
+    dx_arena_free(&scratch);
+}

@@ -1,0 +1,32 @@
+/* Evidence from each feature alone: a ridge logistic regression on the shapes of every number and
+ * the levels of every category. */
+#ifndef DX_LEARNED_CURVES_H
+#define DX_LEARNED_CURVES_H
+
+#include "signals/learned/bins.h"
+
+typedef struct dx_curves dx_curves;
+
+/* Learns from the rows with a `weight`, and gives every row a logit. It starts from the share of
+ * anomalies alone. Returns NULL when memory runs out. */
+dx_curves *dx_curves_start(const dx_sample *sample, const dx_binned *binned, const float *weight,
+                           dx_isa isa, dx_arena *arena);
+
+/* Moves to the best fit under this penalty. Call it with falling penalties: each fit starts from
+ * the last, and trusts most the features that mattered in it. */
+void dx_curves_fit(dx_curves *curves, double penalty);
+const float *dx_curves_logits(const dx_curves *curves);
+
+/* Remembers the present fit. The functions below describe the one last remembered. */
+void dx_curves_keep(dx_curves *curves);
+const float *dx_curves_kept_logits(const dx_curves *curves);
+double dx_curves_bias(const dx_curves *curves);
+
+/* The root mean square of a feature's term. */
+double dx_curves_strength(const dx_curves *curves, size_t feature);
+
+/* Fills the signal's curves and lookups, leaving out features weaker than `least_strength`. */
+void dx_curves_export(const dx_curves *curves, double least_strength, dx_arena *arena,
+                      dx_signal *signal);
+
+#endif

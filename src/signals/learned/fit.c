@@ -1,0 +1,188 @@
+/* From a frame to a learned model. */
+#include "signals/learned/model.h"
+#include "signals/learned/trials.h"
+
+#include <math.h>
+#include <string.h>
+
+#define RARE_ANOMALIES 0.2 /* below this share, accuracy rewards flagging nothing */
+#define USUAL_FALSE_ALARMS 0.01
+#define LEAST_STRENGTH 0.005 /* a curve that moves the logit less is left out */
+/* Rows that tie with a false-alarm threshold must stay under it when terms move to the grid. */
+#define ROUNDING_MARGIN (16.0 / DX_GRID)
+
+static const char *part_name(size_t index)
+{
+    static const char *const names[] = {"nothing", "interactions", "danger", "both"};
+    return index < DX_COUNT(names) ? names[index] : NULL;
+}
+enum { WITHOUT_TABLES = 1, WITHOUT_DANGER = 2 };
+
+static const dx_option known[] = {
+    {"without", DX_OPTION_CHOICE, "PART", "nothing",
+     "With labels, leave a part out of the model; without both, it is one curve for each column",
+     .choice = part_name}};
+const dx_option_group dx_learned_options =
+    DX_OPTION_GROUP("Learned method", DX_FOR_TRAINING, known);
+
+typedef struct learning {
+    const dx_training *training;
+    const uint8_t *folds; /* or NULL for independent rows */
+    dx_fitted *fitted;
+    dx_arena arena;
+    dx_sample sample;
+    dx_trials trials;
+    dx_objective objective;
+    dx_blend blend;
+} learning;
+
+static dx_status prepare(learning *l, dx_error *error)
+{
+    const dx_training *training = l->training;
+    uint64_t seed = dx_option_integer(training->options, dx_seed_option);
+    DX_TRY(dx_sample_draw(training, l->folds, seed, &l->arena, &l->sample, error));
+    if (!training->classes && l->sample.rows < 2)
+        return dx_fail(error, DX_BAD_INPUT,
+                       "learning what is normal takes more than 1 sample row; give more rows");
+    dx_objective_kind preset =
+        l->sample.anomaly_share < RARE_ANOMALIES ? DX_F_MEASURE : DX_ACCURACY;
+    DX_TRY(dx_objective_from_options(training->options, preset, &l->objective, error));
+    if (!training->classes && isnan(l->objective.false_alarms))
+        l->objective.false_alarms = USUAL_FALSE_ALARMS;
+
+    l->trials = (dx_trials){training, &l->sample, .seed = seed, .compact = l->folds != NULL};
+    l->trials.binned =
+        dx_bin_features(&l->sample, training->frame->schema, training->team, &l->arena);
+    if (!l->trials.binned)
+        return dx_no_memory(error);
+    return dx_trials_start(&l->trials, l->folds != NULL, !isnan(l->objective.false_alarms),
+                           &l->arena, error);
+}
+
+static dx_status learn_from_labels(learning *l, dx_error *error)
+{
+    const dx_options *options = l->training->options;
+    size_t without = dx_option_choice(options, &known[0]);
+    dx_held_out *held = &l->trials.held;
+    DX_TRY(dx_try_curves(&l->trials, error));
+    if (!(without & WITHOUT_TABLES))
+        DX_TRY(dx_try_tables(&l->trials, error));
+    if (!(without & WITHOUT_DANGER))
+        DX_TRY(dx_try_danger(&l->trials, DX_RARITY, DX_RELATIONS, error));
+    l->blend = dx_blend_fit(held);
+    DX_TRY(dx_aim_at_objective(&l->blend, held, &l->objective, error));
+    if (l->folds)
+        return DX_OK;
+    DX_TRY(dx_blend_search(&l->blend, held, &l->objective, options, l->fitted, error));
+    if (!dx_fears_the_unknown(&l->blend, held, &l->objective))
+        return DX_OK;
+    DX_TRY(dx_try_danger(&l->trials, DX_CONTRAST, DX_CONTRAST, error));
+    return dx_add_caution(&l->blend, held, &l->objective, error);
+}
+
+static dx_status learn_without_labels(learning *l, dx_error *error)
+{
+    DX_TRY(dx_try_danger(&l->trials, DX_RARITY, DX_CONTRAST, error));
+    return dx_blend_danger(&l->trials.held, &l->blend, error);
+}
+
+/* Returns the evidence's share of the bias. */
+static double assemble_evidence(learning *l, dx_signal *evidence)
+{
+    const dx_trial *trial = l->trials.evidence;
+    double tables = l->blend.weight[DX_TABLES];
+    double curves = l->blend.weight[DX_CURVES] + DX_HEAD_START * tables;
+    dx_signal unscaled[2] = {0};
+    if (curves != 0)
+        dx_curves_export(trial->curves, LEAST_STRENGTH / fabs(curves), &l->arena, &unscaled[0]);
+    if (tables != 0)
+        dx_tables_export(trial->tables, l->trials.table_count, &l->arena, &unscaled[1]);
+    if (!l->arena.failed) {
+        dx_signal_adopt(evidence, &unscaled[0], curves, &l->fitted->arena);
+        dx_signal_adopt(evidence, &unscaled[1], tables, &l->fitted->arena);
+    }
+    return curves * dx_curves_bias(trial->curves) + tables * l->trials.table_bias;
+}
+
+static double assemble_danger(learning *l, dx_signal *danger)
+{
+    const dx_held_out *held = &l->trials.held;
+    double bias = 0;
+    for (int source = DX_RARITY; source < DX_SOURCES; source++) {
+        if (l->blend.weight[source] == 0)
+            continue;
+        double weight = l->blend.weight[source] / held->spread[source];
+        dx_signal_adopt(danger, &l->trials.danger->danger[source], weight, &l->fitted->arena);
+        bias -= weight * held->mean[source];
+    }
+    return bias;
+}
+
+static dx_status assemble(learning *l, dx_error *error)
+{
+    dx_arena *arena = &l->fitted->arena;
+    dx_learned_model *model = dx_new(arena, dx_learned_model, 1);
+    float *quantiles = dx_new(arena, float, l->sample.features *DX_QUANTILES);
+    if (arena->failed)
+        return dx_no_memory(error);
+    *model = (dx_learned_model){.features = l->sample.features, .quantiles = quantiles};
+    for (size_t j = 0; j < model->features; j++)
+        memcpy(quantiles + j * DX_QUANTILES, l->trials.binned[j].quantiles,
+               DX_QUANTILES * sizeof *quantiles);
+    double bias = l->blend.bias + assemble_danger(l, &model->scorer.danger);
+    if (l->training->classes)
+        bias += assemble_evidence(l, &model->scorer.evidence);
+    model->scorer.bias = dx_on_grid((float)fmax(-DX_LARGEST_TERM, fmin(bias, DX_LARGEST_TERM)));
+    model->threshold = dx_on_grid((float)fmin(l->blend.threshold, DX_HIGHEST_THRESHOLD));
+    if (l->arena.failed || arena->failed)
+        return dx_no_memory(error);
+    dx_accounts_measure(model, &l->sample, arena);
+    return dx_learned_publish(model, l->fitted, error);
+}
+
+static void note_threshold(const learning *l)
+{
+    const dx_options *options = l->training->options;
+    double rate = l->objective.false_alarms;
+    size_t normal_rows = l->sample.rows - l->sample.anomalous_rows;
+    if (isnan(rate))
+        dx_note(options, "objective: %s", dx_objective_name(l->objective.kind));
+    else if (rate > 0 && rate * (double)(normal_rows + 1) < 1)
+        dx_note(options,
+                "%zu distinct normal rows are too few to promise that false-alarm rate; expect "
+                "about 1 in %zu",
+                normal_rows, normal_rows + 1);
+}
+
+static dx_status learn(learning *l, dx_error *error)
+{
+    DX_TRY(prepare(l, error));
+    DX_TRY(l->training->classes ? learn_from_labels(l, error) : learn_without_labels(l, error));
+    if (!isnan(l->objective.false_alarms)) {
+        DX_TRY(
+            dx_aim_at_false_alarms(&l->blend, &l->trials.held, l->objective.false_alarms, error));
+        l->blend.threshold += ROUNDING_MARGIN;
+    }
+    return assemble(l, error);
+}
+
+dx_status dx_learned_fit_folds(const dx_training *training, const uint8_t *folds, dx_fitted *fitted,
+                               float *held_out_logits, dx_error *error)
+{
+    learning l = {training, folds, fitted};
+    dx_status status = learn(&l, error);
+    if (status == DX_OK && folds) {
+        dx_blend_apply(&l.blend, &l.trials.held);
+        memcpy(held_out_logits, l.trials.held.rows.logit, l.sample.rows * sizeof(float));
+    } else if (status == DX_OK) {
+        note_threshold(&l);
+    }
+    dx_trials_free(&l.trials);
+    dx_arena_free(&l.arena);
+    return status;
+}
+
+dx_status dx_learned_fit(const dx_training *training, dx_fitted *fitted, dx_error *error)
+{
+    return dx_learned_fit_folds(training, NULL, fitted, NULL, error);
+}

@@ -1,0 +1,297 @@
+#include "signals/learned/trials.h"
+
+#include "base/maths.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Folds are held out until they have this many rows, and this many of the rarer class. */
+#define ENOUGH_ROWS 1500
+#define ENOUGH_RARE_ROWS 300
+#define ENOUGH_FOR_A_RATE 10000 /* normal rows */
+
+#define FIRST_PENALTY 200.0
+#define PENALTY_STEP 0.4
+#define PENALTY_STEPS 11
+#define LEAST_CURVE_GAIN 0.002 /* the share of the held-out loss that a step must save */
+
+#define TABLE_STEP ((size_t)10)
+#define MOST_TABLES 200
+#define FEWEST_TABLES 40 /* tried before giving up: a pure interaction takes some finding */
+#define TABLE_PATIENCE 20
+#define LEAST_TABLE_GAIN 0.002 /* for each step */
+#define MOST_DRAWN_ROWS 8000
+#define DRAWN_SHARE 0.5
+#define LEAST_RATE 0.15
+#define MOST_RATE 0.4
+#define COMPACT_TABLES 30
+#define COMPACT_DEPTH 4
+
+#define CONTRAST_TABLES 60
+#define CONTRAST_RATE 0.3
+#define NORMALS_FOR_DANGER ((size_t)16384)
+#define NORMALS_FOR_A_GLANCE ((size_t)4096) /* while danger is only one more piece of evidence */
+
+/* One step of every trial. */
+typedef struct step {
+    dx_trials *trials;
+    double penalty;
+    size_t tables;
+    dx_source first, last;
+} step;
+
+static dx_isa isa_of(const dx_trials *t) { return dx_team_isa(t->training->team); }
+
+static size_t folds_to_hold_out(const dx_sample *s, bool exact_rate)
+{
+    size_t normal = s->rows - s->anomalous_rows;
+    size_t folds = dx_divide_up(ENOUGH_ROWS * DX_FOLDS, s->rows);
+    if (s->anomaly_share > 0)
+        folds = dx_max(folds, dx_divide_up(ENOUGH_RARE_ROWS * DX_FOLDS,
+                                           dx_max(1, dx_min(normal, s->anomalous_rows))));
+    if (exact_rate)
+        folds = dx_max(folds, dx_divide_up(ENOUGH_FOR_A_RATE * DX_FOLDS, dx_max(1, normal)));
+    return dx_min(folds | 1, DX_FOLDS); /* with the trial on all rows, an even number */
+}
+
+static void add_trial(dx_trials *t, size_t first, size_t end, dx_arena *arena)
+{
+    dx_trial *trial = &t->trials[t->count++];
+    *trial = (dx_trial){.first = first, .end = end};
+    trial->weight = dx_new(arena, float, t->sample->stride);
+    for (size_t row = 0; trial->weight && row < t->sample->rows; row++)
+        trial->weight[row] = row >= first && row < end ? 0 : t->sample->weight[row];
+}
+
+dx_status dx_trials_start(dx_trials *t, bool every_fold, bool exact_rate, dx_arena *arena,
+                          dx_error *error)
+{
+    const dx_sample *s = t->sample;
+    size_t folds = every_fold ? DX_FOLDS : folds_to_hold_out(s, exact_rate);
+    for (size_t fold = 0; fold < folds; fold++)
+        if (s->fold_start[fold + 1] > s->fold_start[fold])
+            add_trial(t, s->fold_start[fold], s->fold_start[fold + 1], arena);
+    /* With one fold, its own trial is nearly as good as one on all rows, and its rate is known. */
+    if (folds > 1 || !exact_rate)
+        add_trial(t, 0, 0, arena);
+    t->evidence = &t->trials[t->count - 1];
+    t->danger = folds > 1 ? t->evidence : &t->trials[0];
+
+    size_t rows = s->fold_start[folds];
+    float *weight = dx_new(arena, float, dx_padded(rows));
+    t->held = (dx_held_out){dx_fit_kernels_for(isa_of(t)), {rows, s->target, weight}};
+    t->held.rows.logit = dx_new(arena, float, dx_padded(rows));
+    t->held.rows.gradient = dx_new(arena, float, dx_padded(rows));
+    t->held.rows.curvature = dx_new(arena, float, dx_padded(rows));
+    for (size_t k = 0; k < DX_COUNT(t->held.said); k++)
+        t->held.said[k] = dx_new(arena, float, dx_padded(rows));
+    if (arena->failed)
+        return dx_no_memory(error);
+    memcpy(weight, s->weight, rows * sizeof *weight);
+    return DX_OK;
+}
+
+void dx_trials_free(dx_trials *t)
+{
+    for (size_t i = 0; i < t->count; i++)
+        dx_arena_free(&t->trials[i].arena);
+}
+
+static dx_status run(step *s, dx_task_fn task, const char *stage, dx_error *error)
+{
+    dx_trials *t = s->trials;
+    DX_TRY(dx_progress(t->training->options, stage, -1, error));
+    dx_team_run(t->training->team, t->count, task, s);
+    for (size_t i = 0; i < t->count; i++)
+        if (t->trials[i].arena.failed)
+            return dx_no_memory(error);
+    return DX_OK;
+}
+
+static void report(dx_trials *t, const dx_trial *trial, const float *logits)
+{
+    memcpy(t->held.rows.logit + trial->first, logits + trial->first,
+           (trial->end - trial->first) * sizeof *logits);
+}
+
+static void keep_reports(dx_trials *t, dx_source source)
+{
+    memcpy(t->held.said[source], t->held.rows.logit, t->held.rows.rows * sizeof(float));
+    t->held.present[source] = true;
+}
+
+static void fit_curves(void *context, size_t index, size_t worker)
+{
+    (void)worker;
+    const step *s = context;
+    dx_trials *t = s->trials;
+    dx_trial *trial = &t->trials[index];
+    if (!trial->curves)
+        trial->curves =
+            dx_curves_start(t->sample, t->binned, trial->weight, isa_of(t), &trial->arena);
+    if (!trial->curves)
+        return;
+    dx_curves_fit(trial->curves, s->penalty);
+    report(t, trial, dx_curves_logits(trial->curves));
+}
+
+dx_status dx_try_curves(dx_trials *t, dx_error *error)
+{
+    step s = {t, .penalty = FIRST_PENALTY};
+    double best = INFINITY;
+    for (int i = 0; i < PENALTY_STEPS; i++) {
+        DX_TRY(run(&s, fit_curves, "curves", error));
+        double loss = t->held.kernels->log_loss(&t->held.rows);
+        if (i > 0 && !(loss < best))
+            break;
+        keep_reports(t, DX_CURVES);
+        for (size_t k = 0; k < t->count; k++)
+            dx_curves_keep(t->trials[k].curves);
+        /* Gains are small at first too, while the penalty outweighs a few rows. */
+        if (loss > best * (1 - LEAST_CURVE_GAIN) && s.penalty < 0.01 * (double)t->sample->rows)
+            break;
+        best = loss;
+        s.penalty *= PENALTY_STEP;
+    }
+    return DX_OK;
+}
+
+/* More rows bear deeper tables and bolder steps. */
+static dx_tables_plan plan_tables(const dx_trials *t, size_t rows, uint64_t stream)
+{
+    dx_tables_plan plan = {.depth = rows < 600    ? 4
+                                    : rows < 2000 ? 5
+                                                  : DX_MAX_DEPTH,
+                           .most_tables = t->compact ? COMPACT_TABLES : MOST_TABLES,
+                           .drawn_rows =
+                               (size_t)fmin(DRAWN_SHARE * (double)rows + 1, MOST_DRAWN_ROWS),
+                           .random = dx_random_start(t->seed, stream),
+                           .isa = isa_of(t)};
+    plan.depth = t->compact ? dx_min(plan.depth, COMPACT_DEPTH) : plan.depth;
+    plan.rate = (float)fmax(LEAST_RATE, fmin(sqrt(sqrt((double)rows)) / 30, MOST_RATE));
+    return plan;
+}
+
+static void start_tables(dx_trials *t, size_t index)
+{
+    const dx_sample *sample = t->sample;
+    dx_trial *trial = &t->trials[index];
+    double *promise = dx_new(&trial->arena, double, sample->features);
+    trial->logits = dx_new(&trial->arena, float, sample->stride);
+    if (trial->arena.failed)
+        return;
+    for (size_t j = 0; j < sample->features; j++)
+        promise[j] = dx_curves_strength(trial->curves, j);
+    const float *curves = dx_curves_kept_logits(trial->curves);
+    for (size_t row = 0; row < sample->rows; row++)
+        trial->logits[row] = DX_HEAD_START * curves[row] + t->table_bias;
+    dx_tables_plan plan = plan_tables(t, sample->rows, 0x7ab1e0 + index);
+    dx_logits rows = {sample->rows, sample->target, trial->weight, trial->logits};
+    trial->tables =
+        dx_tables_start(&plan, rows, t->binned, promise, sample->features, &trial->arena);
+}
+
+static void grow_tables(void *context, size_t index, size_t worker)
+{
+    (void)worker;
+    const step *s = context;
+    dx_trial *trial = &s->trials->trials[index];
+    if (!trial->tables)
+        start_tables(s->trials, index);
+    if (!trial->tables)
+        return;
+    dx_tables_grow(trial->tables, s->tables);
+    report(s->trials, trial, trial->logits);
+}
+
+dx_status dx_try_tables(dx_trials *t, dx_error *error)
+{
+    const double share = fmax(1e-9, fmin(t->sample->anomaly_share, 1 - 1e-9));
+    t->table_bias = (1 - DX_HEAD_START) * (float)dx_log(share / (1 - share));
+    step s = {t};
+    double best = INFINITY;
+    while (s.tables < plan_tables(t, t->sample->rows, 0).most_tables &&
+           s.tables < dx_max(FEWEST_TABLES, t->table_count + TABLE_PATIENCE)) {
+        s.tables += TABLE_STEP;
+        DX_TRY(run(&s, grow_tables, "tables", error));
+        double loss = t->held.kernels->log_loss(&t->held.rows);
+        size_t steps = (s.tables - t->table_count) / TABLE_STEP;
+        if (loss < best * (1 - LEAST_TABLE_GAIN * (double)steps)) {
+            best = loss;
+            t->table_count = s.tables;
+            keep_reports(t, DX_TABLES);
+        }
+    }
+    return DX_OK;
+}
+
+/* Evenly spaced among the trial's normal rows. */
+static dx_normals pick_normals(const dx_trials *t, dx_trial *trial, size_t most)
+{
+    const dx_sample *s = t->sample;
+    size_t all = 0;
+    for (size_t row = 0; row < s->rows; row++)
+        all += trial->weight[row] * (1 - s->target[row]) > 0;
+    size_t wanted = dx_min(all, most);
+    uint32_t *rows = dx_new(&trial->arena, uint32_t, wanted);
+    float *weight = dx_new(&trial->arena, float, wanted);
+    dx_normals normals = {s, t->binned, 0, rows, weight, 0, isa_of(t)};
+    for (size_t row = 0, credit = 0; rows && weight && normals.count < wanted; row++) {
+        float normal = trial->weight[row] * (1 - s->target[row]);
+        credit += normal > 0 ? wanted : 0;
+        if (credit < all)
+            continue;
+        credit -= all;
+        rows[normals.count] = (uint32_t)row;
+        weight[normals.count++] = normal;
+        normals.total_weight += normal;
+    }
+    return normals;
+}
+
+static void report_danger(dx_trials *t, dx_trial *trial, dx_source source)
+{
+    const dx_signal *signal = &trial->danger[source];
+    float *ranks = dx_new(&trial->arena, float, signal->input_count *DX_SCORE_BLOCK);
+    for (size_t first = trial->first; ranks && first < trial->end; first += DX_SCORE_BLOCK) {
+        size_t rows = dx_min(DX_SCORE_BLOCK, trial->end - first);
+        float sums[DX_SCORE_BLOCK] = {0};
+        dx_score_kernels_for(isa_of(t))->add_signal(signal, t->sample->values + first,
+                                                    t->sample->stride, rows, ranks, sums);
+        memcpy(t->held.said[source] + first, sums, rows * sizeof *sums);
+    }
+}
+
+static void learn_danger(void *context, size_t index, size_t worker)
+{
+    (void)worker;
+    const step *s = context;
+    dx_trials *t = s->trials;
+    dx_trial *trial = &t->trials[index];
+    if (trial->first == trial->end && trial != t->danger)
+        return;
+    dx_normals normals =
+        pick_normals(t, trial, s->last == DX_CONTRAST ? NORMALS_FOR_DANGER : NORMALS_FOR_A_GLANCE);
+    dx_tables_plan plan = plan_tables(t, 2 * normals.count, 0xc0a7a0 + index);
+    plan.most_tables = dx_min(plan.most_tables, CONTRAST_TABLES);
+    plan.rate = (float)CONTRAST_RATE;
+    for (dx_source source = s->first; normals.count > 0 && source <= s->last; source++) {
+        if (source == DX_RARITY)
+            dx_learn_rarity(&normals, &trial->arena, &trial->danger[source]);
+        else if (source == DX_RELATIONS)
+            dx_learn_relations(&normals, &trial->arena, &trial->danger[source]);
+        else
+            dx_learn_contrast(&normals, plan, &trial->arena, &trial->danger[source]);
+        if (!trial->arena.failed)
+            report_danger(t, trial, source);
+    }
+}
+
+dx_status dx_try_danger(dx_trials *t, dx_source first, dx_source last, dx_error *error)
+{
+    step s = {t, .first = first, .last = last};
+    DX_TRY(run(&s, learn_danger, "danger", error));
+    for (dx_source source = first; source <= last; source++)
+        dx_standardise_danger(&t->held, source);
+    return DX_OK;
+}

@@ -1,0 +1,52 @@
+/* Learning each source of signal several times side by side: once without each inner fold, to see
+ * how it does on rows that are new to it, and once on all rows, for the model. The trials move in
+ * step, one to a thread, and stop where the held-out rows say so. */
+#ifndef DX_LEARNED_TRIALS_H
+#define DX_LEARNED_TRIALS_H
+
+#include "signals/learned/blend.h"
+#include "signals/learned/curves.h"
+#include "signals/learned/danger.h"
+
+/* The tables start from this share of the curves' logit. At 1 they would find little left to
+ * learn, because the curves have already fitted the same rows. */
+#define DX_HEAD_START 0.5F
+
+typedef struct dx_trial {
+    dx_arena arena;
+    size_t first, end; /* the rows that it holds out */
+    float *weight;     /* the sample's, but 0 on those rows */
+    dx_curves *curves;
+    dx_tables *tables;
+    float *logits;                /* of the tables */
+    dx_signal danger[DX_SOURCES]; /* from DX_RARITY on */
+} dx_trial;
+
+typedef struct dx_trials {
+    const dx_training *training;
+    const dx_sample *sample;
+    const dx_binned *binned;
+    uint64_t seed;
+    bool compact; /* fewer and smaller tables, for firmware */
+
+    size_t count;
+    dx_trial trials[DX_FOLDS + 1];
+    const dx_trial *evidence, *danger; /* the trials that make the model */
+    size_t table_count;
+    float table_bias; /* added to the head start, for the share of anomalies that it lacks */
+    dx_held_out held; /* the first rows of the sample */
+} dx_trials;
+
+/* The caller fills the first group of members, and frees the trials whatever happens. Large
+ * samples hold out fewer folds, unless `every_fold`. With `exact_rate`, held-out scores must be
+ * distributed just as the model's will be. */
+dx_status dx_trials_start(dx_trials *trials, bool every_fold, bool exact_rate, dx_arena *arena,
+                          dx_error *error);
+void dx_trials_free(dx_trials *trials);
+
+/* Each fills in what its sources said about the held-out rows. Tables need the curves. */
+dx_status dx_try_curves(dx_trials *trials, dx_error *error);
+dx_status dx_try_tables(dx_trials *trials, dx_error *error);
+dx_status dx_try_danger(dx_trials *trials, dx_source first, dx_source last, dx_error *error);
+
+#endif
