@@ -85,7 +85,8 @@ static const char *kind_of_words(const dx_column *column, size_t rows)
     if (!dx_name_has(column->name, "duration elapsed") && are_most_words(&column->words, is_time))
         return "a timestamp";
     size_t percent = dx_name_ends_with(column->name, id_words) ? 50 : 95;
-    if (rows >= FEWEST_ROWS && is_share(column->words.count, rows, percent))
+    bool is_port = dx_name_ends_with(column->name, "port sport dport sp dp p");
+    if (!is_port && rows >= FEWEST_ROWS && is_share(column->words.count, rows, percent))
         return "a unique id";
     return NULL;
 }

@@ -290,7 +290,9 @@ static candidates list_candidates(const dx_table *table, const bool *kept)
             continue;
         if (!found.last || found.last->hint != DX_HINT_LABEL)
             found.last = column;
-        if (dx_is_label_name(column->name) && (!found.named || dx_name_is(column->name, "label")))
+        if (dx_is_label_name(column->name) &&
+            (!found.named || dx_name_is(found.named->name, "class") ||
+             dx_name_is(column->name, "label")))
             found.named = column;
         if (dx_is_verdict_name(column->name))
             found.verdicts = column;
