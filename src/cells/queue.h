@@ -73,13 +73,13 @@ static inline const dx_waiting *dx_queue_take(const dx_queue *queue)
     const dx_waiting *oldest = &queue->records[queue->head->first];
     if (!queue->head->count || !oldest->presented)
         return 0;
-    queue->head->first = dx_queue_place(queue, 1);
-    queue->head->count--;
+    /* An empty queue starts again at the front, which is still in the cache. */
+    queue->head->first = --queue->head->count ? dx_queue_place(queue, 1) : 0;
     return oldest;
 }
 
 static inline void dx_sentinel_present(dx_sentinel *cell, const dx_queue *queue, float lifespan,
-                                   bool flushed)
+                                       bool flushed)
 {
     float after = 0.0F;
     while (cell->last) {
@@ -93,7 +93,7 @@ static inline void dx_sentinel_present(dx_sentinel *cell, const dx_queue *queue,
 }
 
 static inline void dx_sentinel_sample(dx_sentinel *cell, const dx_queue *queue, float lifespan,
-                                  uint32_t place, float k)
+                                      uint32_t place, float k)
 {
     dx_waiting *record = &queue->records[place];
     record->k = k;

@@ -7,9 +7,6 @@
 
 #include "base/error.h"
 
-/* Past this many antigens, the one idle for longest presents its waiting records and leaves. */
-#define DX_ENGINE_ANTIGENS 100000
-
 typedef struct dx_engine dx_engine;
 
 /* Bytes with no terminator. An empty text may be NULL. */
@@ -40,7 +37,8 @@ typedef struct dx_engine_verdict {
 } dx_engine_verdict;
 
 /* Takes an ordered model, or one that scores each row by itself; it must outlive the engine.
- * `antigens` is the cap, and 0 means DX_ENGINE_ANTIGENS. */
+ * Past `antigens` antigens (0 means 100,000), the one idle for longest presents its waiting records
+ * and leaves. */
 dx_status dx_engine_new(const dx_model *model, size_t antigens, dx_engine **engine,
                         dx_error *error);
 void dx_engine_free(dx_engine *engine);
@@ -68,7 +66,7 @@ dx_engine_counts dx_engine_count(const dx_engine *engine);
 /* One addend of the logit. The strings last as long as the engine. */
 typedef struct dx_engine_part {
     const char *name;   /* "duration", "flow: trend over 256 records", "neighbours" */
-    const char *signal; /* "evidence", "danger", "pair", "history" or "neighbours" */
+    const char *signal; /* "evidence", "danger", "history" or "neighbours" */
     size_t feature;     /* the first of the schema's features that it reads, or SIZE_MAX */
 } dx_engine_part;
 

@@ -1,5 +1,5 @@
 /* The model file; docs/model-file.md describes it. */
-#include "model/model.h"
+#include "model/ordered.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -21,11 +21,11 @@ static checksum checksum_of(const json_t *document)
 
 dx_status dx_model_write(const dx_model *model, dx_sink sink, dx_error *error)
 {
-    json_t *document =
-        json_pack("{ss si ss so so sO so}", "format", FORMAT, "version", FORMAT_VERSION, "method",
-                  model->method->name, "threshold", dx_json_number(model->fitted.threshold),
-                  "schema", dx_schema_to_json(&model->schema), "training", model->training,
-                  "parameters", model->method->save(model->fitted.state, &model->schema));
+    json_t *document = json_pack(
+        "{ss si ss so so so sO so}", "format", FORMAT, "version", FORMAT_VERSION, "method",
+        model->method->name, "threshold", dx_json_number(model->fitted.threshold), "schema",
+        dx_schema_to_json(&model->schema), "stream", dx_ordered_to_json(model), "training",
+        model->training, "parameters", model->method->save(model->fitted.state, &model->schema));
     if (document &&
         json_object_set_new(document, "checksum", json_string(checksum_of(document).text)) != 0) {
         json_decref(document);
@@ -61,7 +61,10 @@ static dx_status fill(dx_model *model, json_t *document, dx_error *error)
         return dx_fail(error, DX_BAD_INPUT, "there is no method named '%s'", method);
     model->training = json_incref(training);
     DX_TRY(dx_schema_from_json(&model->schema, schema, error));
-    DX_TRY(model->method->load(parameters, &model->schema, &model->fitted, error));
+    if (model->schema.ordered)
+        DX_TRY(dx_ordered_load(model, document, error));
+    else
+        DX_TRY(model->method->load(parameters, &model->schema, &model->fitted, error));
     dx_model_complete(model);
     return DX_OK;
 }

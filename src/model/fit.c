@@ -1,5 +1,5 @@
 /* From a table to a model: choose the rows that take part, and hand them to the method. */
-#include "model/model.h"
+#include "model/ordered.h"
 
 #include <stdlib.h>
 
@@ -123,7 +123,8 @@ static dx_status fit_rows(dx_model *model, const selection *chosen, const select
         status = dx_frame_bind(&held_out_frame, &model->schema, held_out->table, error);
     }
     if (status == DX_OK)
-        status = model->method->fit(&training, &model->fitted, error);
+        status = table->ordered ? dx_ordered_fit(model, &training, error)
+                                : model->method->fit(&training, &model->fitted, error);
     dx_frame_free(&frame);
     dx_frame_free(&held_out_frame);
     return status == DX_OK ? record_training(model, options, error) : status;

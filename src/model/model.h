@@ -3,12 +3,14 @@
 #define DX_MODEL_MODEL_H
 
 #include "signals/method.h"
+#include "signals/stream/detector.h"
 
 struct dx_model {
     const dx_method *method;
     dx_schema schema;
     dx_fitted fitted; /* its search record is filled by training, not by loading */
     json_t *training; /* what the file says of the training: rows, seed and search */
+    dx_order order;   /* of ordered rows */
     dx_isa isa;       /* for scoring single rows */
 };
 

@@ -1,6 +1,7 @@
 #include "model/score.h"
 
 #include "io/scan.h"
+#include "model/ordered.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -8,6 +9,8 @@
 dx_status dx_score(const dx_model *model, const dx_table *table, dx_team *team, double *scores,
                    dx_error *error)
 {
+    if (model->schema.ordered)
+        return dx_ordered_score(model, table, scores, error);
     dx_frame frame;
     dx_status status = dx_frame_bind(&frame, &model->schema, table, error);
     if (status == DX_OK && frame.rows > 0)
@@ -84,6 +87,8 @@ static dx_status pass_scores(void *user, const dx_scored *batch, dx_error *error
 dx_status dx_predict_file(const dx_model *model, const char *path, const dx_options *options,
                           dx_scores_fn receive, void *user, dx_error *error)
 {
+    if (model->schema.ordered)
+        return dx_ordered_predict_file(model, path, options, receive, user, error);
     return dx_score_file(model, path, false, options, pass_scores, &(receiver){receive, user},
                          error);
 }

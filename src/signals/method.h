@@ -6,6 +6,9 @@
 #include "optimise/search.h"
 #include "table/frame.h"
 
+struct dx_detector;
+struct dx_timeline;
+
 typedef struct dx_training {
     const dx_frame *frame;  /* at least one row and one feature; every row takes part */
     const uint8_t *classes; /* both DX_NORMAL and DX_ANOMALY occur; NULL without labels */
@@ -16,6 +19,10 @@ typedef struct dx_training {
     /* Optional rows for the record's held-out curve. They never reach the model. */
     const dx_frame *held_out;
     const uint8_t *held_out_classes;
+
+    /* For ordered rows, else NULL. A method that can fills in each row's held-out score. */
+    const struct dx_timeline *timeline;
+    double *held_out_scores;
 } dx_training;
 
 /* A method's share of a model. */
@@ -59,6 +66,7 @@ typedef struct dx_method {
     /* Whether scoring ever reads this feature. */
     bool (*needs)(const void *state, size_t feature);
 
+    /* For independent rows. Ordered ones go through `detector`. */
     dx_status (*score)(const void *state, const dx_frame *frame, dx_team *team, double *scores,
                        dx_error *error);
 
@@ -66,6 +74,14 @@ typedef struct dx_method {
     double (*score_row)(const void *state, const float *values, dx_isa isa);
 
     const dx_explainer *explainer; /* or NULL */
+
+    /* For K-alpha: fills `k` with the mean k of the cells that present each row. Or NULL. */
+    dx_status (*contexts)(const void *state, const dx_frame *frame, dx_team *team, double *k,
+                          dx_error *error);
+
+    /* Fills in the method's share of a zeroed detector (signals/stream/detector.h), which may point
+     * into `fitted` and `arena`. False means that memory ran out. */
+    bool (*detector)(const dx_fitted *fitted, dx_arena *arena, struct dx_detector *detector);
 } dx_method;
 
 /* Lists the methods, the default first, then returns NULL. */

@@ -1,6 +1,8 @@
 #include "signals/paper.h"
 
+#include "signals/stream/detector.h"
 #include "signals/survey.h"
+#include "signals/weighed.h"
 
 static void read_inputs(const void *state, const dx_frame *frame, size_t first, size_t count,
                         float *out)
@@ -77,5 +79,25 @@ static dx_status score(const void *state, const dx_frame *frame, dx_team *team, 
     return dx_pooled_score(&self->pooled, frame, team, scores, error);
 }
 
-const dx_method dx_paper = {
-    .name = "paper", .fit = fit, .load = load, .save = save, .needs = needs, .score = score};
+static bool describe(const dx_fitted *fitted, dx_arena *arena, dx_detector *detector)
+{
+    const dx_paper_state *self = fitted->state;
+    dx_weighed *weighed = dx_new(arena, dx_weighed, 1);
+    dx_population *population = dx_new(arena, dx_population, 1);
+    if (!weighed || !population)
+        return false;
+    *weighed = (dx_weighed){(uint32_t)self->pooled.inputs, self->scales, self->pooled.normalised};
+    *population =
+        (dx_population){self->pooled.cells, dx_most_votes(&self->pooled.cells, fitted->threshold),
+                        dx_weighed_signals, weighed};
+    detector->population = population;
+    return true;
+}
+
+const dx_method dx_paper = {.name = "paper",
+                            .fit = fit,
+                            .load = load,
+                            .save = save,
+                            .needs = needs,
+                            .score = score,
+                            .detector = describe};

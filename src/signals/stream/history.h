@@ -152,13 +152,14 @@ static inline float dx_history_count(const dx_history *history, dx_trace *trace,
 /* A gauge's baseline moves as if no reading were further away than this many spreads. */
 #define DX_GAUGE_STEP 3.5F
 #define DX_GAUGE_HEIGHT 10.0F
+#define DX_GAUGE_HALF 20.0F
 
 /* 10 z^2 / (z^2 + 20): a Gaussian's surprise near zero, and bounded far from it. */
 static inline float dx_gauge_danger(const dx_history *gauge, float spreads)
 {
     const float z = dx_clamp(gauge->gain * spreads, 1e3F);
     const float square = gauge->kind == DX_EXCESS && z < 0.0F ? 0.0F : z * z;
-    return DX_GAUGE_HEIGHT * square / (square + 20.0F);
+    return DX_GAUGE_HEIGHT * square / (square + DX_GAUGE_HALF);
 }
 
 /* Moves the trace towards a reading, and returns how many spreads away that was. */
@@ -168,7 +169,8 @@ static inline float dx_trace_follow(dx_trace *trace, const dx_history *history, 
         trace->baseline = trace->recent = history->baseline;
         trace->spread = history->spread;
     }
-    const float unit = trace->spread > history->least_spread ? trace->spread : history->least_spread;
+    const float unit =
+        trace->spread > history->least_spread ? trace->spread : history->least_spread;
     const float distance = reading - trace->baseline;
     const float step =
         history->kind >= DX_DEPARTURE ? dx_clamp(distance, DX_GAUGE_STEP * unit) : distance;

@@ -1,0 +1,120 @@
+/* The cell population, one record at a time. Freestanding C99; zeroed memory is a fresh poll.
+ *
+ * A waiting record holds a ticket for each cell that sampled it, and has its verdict when all of
+ * them have voted. Its `k` counts the votes to come, and its `pooled` the mature votes beyond
+ * `most_votes`. */
+#ifndef DX_CELLS_POLL_H
+#define DX_CELLS_POLL_H
+
+#include "cells/population.h"
+#include "cells/queue.h"
+
+typedef struct dx_population {
+    dx_cells cells;
+    uint32_t most_votes; /* that a normal record may have */
+    /* Turns a row into its csm and k. */
+    dx_cell (*signals)(const void *weights, const float *row);
+    const void *weights;
+} dx_population;
+
+typedef struct dx_voter {
+    dx_cell cell;
+    uint32_t tickets, last; /* how many it has yet to vote on, and the newest of them */
+} dx_voter;
+
+/* Ticket s of the record at a place in the queue has the index place * samples + s. */
+typedef struct dx_ticket {
+    uint32_t previous; /* its cell's */
+    uint16_t cell;
+    bool voted;
+} dx_ticket;
+
+typedef struct dx_poll_head {
+    uint64_t round;
+    uint32_t dealt; /* records of this round */
+} dx_poll_head;
+
+typedef struct dx_poll {
+    dx_poll_head *head;
+    dx_voter *voters;   /* [cells] */
+    uint16_t *deck;     /* [cells] */
+    dx_ticket *tickets; /* [the queue's capacity][samples] */
+} dx_poll;
+
+/* The most mature votes whose MCAV does not exceed the threshold. */
+static inline uint32_t dx_most_votes(const dx_cells *cells, double threshold)
+{
+    uint32_t votes = 0;
+    while (votes < cells->samples && (double)(votes + 1) / cells->samples <= threshold)
+        votes++;
+    return votes;
+}
+
+/* A cell votes on one of its tickets by its context as it stands. */
+static inline void dx_poll_vote(const dx_population *population, const dx_poll *poll,
+                                const dx_queue *queue, uint32_t index)
+{
+    dx_ticket *ticket = &poll->tickets[index];
+    dx_voter *voter = &poll->voters[ticket->cell];
+    dx_waiting *record = &queue->records[index / population->cells.samples];
+    ticket->voted = true;
+    voter->tickets--;
+    record->pooled += dx_cell_is_mature(&voter->cell) ? 1.0F : 0.0F;
+    record->k -= 1.0F;
+    record->presented = record->k == 0.0F;
+}
+
+static inline void dx_poll_migrate(const dx_population *population, const dx_poll *poll,
+                                   const dx_queue *queue, uint32_t cell)
+{
+    dx_voter *voter = &poll->voters[cell];
+    for (; voter->tickets; voter->last = poll->tickets[voter->last].previous)
+        dx_poll_vote(population, poll, queue, voter->last);
+    voter->cell.csm = voter->cell.k = 0.0F;
+}
+
+/* Hands the record at `place` to a cell, as its sample number `sample`. */
+static inline void dx_poll_assign(const dx_population *population, const dx_poll *poll,
+                                  uint32_t place, uint32_t sample, uint16_t cell)
+{
+    dx_voter *voter = &poll->voters[cell];
+    const dx_ticket ticket = {voter->last, cell, false};
+    voter->last = place * population->cells.samples + sample;
+    voter->tickets++;
+    poll->tickets[voter->last] = ticket;
+}
+
+static inline void dx_poll_sample(const dx_population *population, const dx_poll *poll,
+                                  const dx_queue *queue, uint32_t place, const float *row)
+{
+    const dx_cells *cells = &population->cells;
+    const dx_cell signals = population->signals(population->weights, row);
+    const uint32_t round_rows = dx_round_rows(cells);
+    dx_poll_head *head = poll->head;
+    if (head->dealt == 0)
+        dx_deal(cells, head->round++, poll->deck);
+    queue->records[place].k = (float)cells->samples;
+    queue->records[place].pooled = -(float)population->most_votes;
+    for (uint32_t sample = 0; sample < cells->samples; sample++) {
+        const uint16_t cell = poll->deck[sample * round_rows + head->dealt];
+        dx_poll_assign(population, poll, place, sample, cell);
+        if (dx_cell_sample(&poll->voters[cell].cell, cells->migration_thresholds[cell], signals.csm,
+                           signals.k))
+            dx_poll_migrate(population, poll, queue, cell);
+    }
+    head->dealt = head->dealt + 1 < round_rows ? head->dealt + 1 : 0;
+}
+
+/* Takes the votes of cells that have not migrated, and leaves those cells as they are. No older
+ * record may still wait. */
+static inline void dx_poll_close(const dx_population *population, const dx_poll *poll,
+                                 const dx_queue *queue, uint32_t place, bool flushed)
+{
+    const uint32_t samples = population->cells.samples;
+    for (uint32_t index = place * samples; index < (place + 1) * samples; index++)
+        if (!poll->tickets[index].voted)
+            dx_poll_vote(population, poll, queue, index);
+    queue->records[place].flushed = flushed;
+}
+
+#endif

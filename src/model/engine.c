@@ -1,0 +1,152 @@
+#include "model/engine_state.h"
+
+#include "base/random.h"
+#include "model/ordered.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static dx_status start(dx_engine *engine, size_t antigens, dx_error *error)
+{
+    const dx_model *model = engine->model;
+    DX_TRY(dx_model_detector(model, &engine->arena, &engine->detector, error));
+    if (!model->schema.ordered) {
+        engine->row_by_row.wide = model->schema;
+        engine->row_by_row.detector = engine->detector;
+        dx_stream_row_by_row(&engine->row_by_row, model->fitted.state);
+        engine->stream = &engine->row_by_row;
+        /* Neither changes a verdict, but they give the caller a clock and MCAV. */
+        engine->detector.order.timed = engine->detector.order.has_antigens = true;
+    } else if (model->method == &dx_learned_stream) {
+        engine->stream = model->fitted.state;
+    }
+    engine->memory = dx_stream_memory_new(&engine->detector, antigens, &engine->arena);
+    size_t places = engine->memory.queue.capacity;
+    engine->width = model->schema.feature_count + engine->detector.history_count;
+    engine->rows = dx_new(&engine->arena, float, places * engine->width);
+    engine->held = dx_new(&engine->arena, dx_held, places);
+    dx_engine_list_parts(engine);
+    if (engine->arena.failed)
+        return dx_no_memory(error);
+    /* It decides only where a key is filed, so verdicts never depend on it. */
+    engine->memory.site->roster.salt = dx_mix((uintptr_t)engine ^ (uint64_t)(dx_seconds() * 1e9));
+    return DX_OK;
+}
+
+dx_status dx_engine_new(const dx_model *model, size_t antigens, dx_engine **engine, dx_error *error)
+{
+    *engine = NULL;
+    if (antigens > INT32_MAX)
+        return dx_fail(error, DX_BAD_USAGE, "a stream holds at most %d antigens", INT32_MAX);
+    dx_engine *made = calloc(1, sizeof *made);
+    if (!made)
+        return dx_no_memory(error);
+    made->model = model;
+    dx_status status = start(made, antigens ? antigens : DX_MOST_ANTIGENS, error);
+    if (status == DX_OK)
+        *engine = made;
+    else
+        dx_engine_free(made);
+    return status;
+}
+
+void dx_engine_free(dx_engine *engine)
+{
+    if (!engine)
+        return;
+    for (size_t i = 0; engine->held && i < engine->memory.queue.capacity; i++)
+        free(engine->held[i].text);
+    dx_arena_free(&engine->arena);
+    free(engine);
+}
+
+static size_t next_place(const dx_engine *engine)
+{
+    return dx_queue_place(&engine->memory.queue, engine->memory.site->queue.count);
+}
+
+size_t dx_engine_push_keys(dx_engine *engine, const float *values, double time, uint64_t antigen,
+                           uint64_t peer)
+{
+    size_t place = next_place(engine);
+    float *row = dx_engine_row(engine, place);
+    memcpy(row, values, engine->model->schema.feature_count * sizeof *row);
+    float inputs[DX_MAX_INPUTS];
+    dx_detector_push(&engine->detector, &engine->memory, row, inputs, dx_time_from_seconds(time),
+                     antigen, peer);
+    return place;
+}
+
+static bool hold(dx_held *held, const dx_engine_record *record)
+{
+    size_t size = record->antigen.size + record->attachment.size;
+    if (size > held->capacity && !dx_grow(&held->text, &held->capacity, dx_max(size, 64), 1))
+        return false;
+    held->time = record->time;
+    held->antigen_size = record->antigen.size;
+    held->attachment_size = record->attachment.size;
+    if (record->antigen.size)
+        memcpy(held->text, record->antigen.bytes, record->antigen.size);
+    if (record->attachment.size)
+        memcpy(held->text + held->antigen_size, record->attachment.bytes, record->attachment.size);
+    return true;
+}
+
+dx_status dx_engine_push(dx_engine *engine, const dx_engine_record *record, dx_error *error)
+{
+    if (engine->memory.site->queue.count == engine->memory.queue.capacity)
+        return dx_fail(error, DX_BAD_USAGE, "collect the verdicts before pushing another record");
+    if (!hold(&engine->held[next_place(engine)], record))
+        return dx_no_memory(error);
+    dx_engine_push_keys(engine, record->values, record->time,
+                        dx_key(record->antigen.bytes, record->antigen.size),
+                        dx_key(record->peer.bytes, record->peer.size));
+    return DX_OK;
+}
+
+double dx_engine_score(const dx_engine *engine)
+{
+    const dx_population *population = engine->detector.population;
+    if (!population)
+        return dx_stream_score(engine->stream, engine->pulled.pooled);
+    return ((double)engine->pulled.pooled + population->most_votes) / population->cells.samples;
+}
+
+bool dx_engine_pull(dx_engine *engine, dx_engine_verdict *verdict)
+{
+    dx_outcome outcome;
+    if (!dx_detector_pull(&engine->memory, &outcome))
+        return false;
+    engine->pulled = outcome;
+    const dx_held *held = &engine->held[outcome.place];
+    const char *text = held->text ? held->text : "";
+    *verdict = (dx_engine_verdict){
+        .record = outcome.record,
+        .time = held->time,
+        .antigen = {text, held->antigen_size},
+        .attachment = {text + held->antigen_size, held->attachment_size},
+        .score = dx_engine_score(engine),
+        .logit = engine->stream ? dx_stream_logit(engine->stream, outcome.pooled) : NAN,
+        .mcav = outcome.mcav,
+        .anomalous = outcome.anomalous,
+        .flushed = outcome.flushed};
+    return true;
+}
+
+void dx_engine_flush(dx_engine *engine) { dx_detector_flush(&engine->detector, &engine->memory); }
+
+dx_engine_counts dx_engine_count(const dx_engine *engine)
+{
+    const dx_site *site = engine->memory.site;
+    return (dx_engine_counts){.pushed = site->pushed,
+                              .pulled = site->pushed - site->queue.count,
+                              .evicted = site->evicted,
+                              .antigens = site->roster.count,
+                              .clock = (double)site->clock.now / DX_SECOND};
+}
+
+const float *dx_engine_values(const dx_engine *engine)
+{
+    return dx_engine_row(engine, engine->pulled.place);
+}

@@ -1,0 +1,163 @@
+/* The freestanding pieces of a stream, each against a plain or exhaustive answer. */
+#include "support/testing.h"
+
+#include "base/random.h"
+#include "signals/stream/history.h"
+
+enum { SLOTS = 7, LENGTH = 12 };
+
+static void the_roster_evicts_the_antigen_idle_for_longest(void **state)
+{
+    (void)state;
+    dx_roster_head head = {0};
+    dx_slot slots[SLOTS] = {0};
+    uint32_t buckets[SLOTS] = {0};
+    dx_roster roster = {&head, slots, buckets, SLOTS};
+    uint64_t keys[SLOTS] = {0};
+    int used[SLOTS] = {0};
+    dx_random random = dx_random_start(1, 0);
+    for (int now = 1; now < 5000; now++) {
+        uint64_t key = dx_random_below(&random, 12);
+        size_t expected = 0;
+        bool known = false;
+        for (size_t i = 0; i < SLOTS && !known; i++) {
+            known = used[i] && keys[i] == key;
+            expected = known || used[i] < used[expected] ? i : expected;
+        }
+        bool is_new = false;
+        assert_int_equal(dx_roster_admit(&roster, key, &is_new), expected);
+        assert_int_equal(is_new, !known);
+        keys[expected] = key;
+        used[expected] = now;
+    }
+}
+
+/* Bit t is record t's verdict. */
+static unsigned best_labelling(const float *k, float cost)
+{
+    unsigned best = 0;
+    double most = -INFINITY;
+    for (unsigned labels = 0; labels < 1U << LENGTH; labels++) {
+        double value = 0;
+        for (unsigned t = 0; t < LENGTH; t++)
+            value += (labels >> t & 1 ? k[t] : 0) -
+                     (t && (labels >> t ^ labels >> (t - 1)) & 1 ? cost : 0);
+        best = value > most ? labels : best;
+        most = fmax(most, value);
+    }
+    return best;
+}
+
+static void a_cell_finds_the_best_labelling_although_it_presents_early(void **state)
+{
+    (void)state;
+    dx_random random = dx_random_start(2, 0);
+    size_t early = 0;
+    for (int trial = 0; trial < 200; trial++) {
+        float lifespan = (float)(trial % 5);
+        dx_queue_head head = {0};
+        dx_waiting records[LENGTH];
+        dx_queue queue = {&head, records, LENGTH};
+        dx_sentinel cell = {0};
+        float k[LENGTH];
+        for (size_t t = 0; t < LENGTH; t++) {
+            k[t] = (float)(2 * dx_random_gaussian(&random));
+            dx_sentinel_sample(&cell, &queue, lifespan, dx_queue_add(&queue, 0, 0), k[t]);
+            if (fabsf(k[t]) >= 2 * lifespan)
+                assert_true(records[t].presented); /* a clear record decides alone */
+        }
+        early += records[LENGTH / 2].presented;
+        dx_sentinel_present(&cell, &queue, lifespan, true);
+        unsigned labels = 0;
+        for (unsigned t = 0; t < LENGTH; t++)
+            labels |= (unsigned)(records[t].pooled > 0) << t;
+        assert_int_equal(labels, best_labelling(k, lifespan));
+    }
+    assert_true(early > 150);
+}
+
+static void the_clock_follows_the_largest_time(void **state)
+{
+    (void)state;
+    dx_clock clock = {0};
+    const int64_t times[] = {1000, 1005, 900, DX_NO_TIME, 1004, 1010};
+    const int64_t expected[] = {0, 5, 5, 5, 5, 10};
+    for (size_t i = 0; i < 6; i++) {
+        dx_clock_advance(&clock, times[i] == DX_NO_TIME ? times[i] : times[i] * DX_SECOND);
+        assert_int_equal(clock.now, expected[i] * DX_SECOND);
+    }
+}
+
+static void one_time_from_the_future_does_not_stop_the_clock(void **state)
+{
+    (void)state;
+    dx_clock clock = {0};
+    dx_clock_advance(&clock, 0);
+    dx_clock_advance(&clock, (int64_t)1e9 * DX_SECOND);
+    int64_t after_jump = clock.now;
+    for (int64_t second = 1; second <= 1000; second++)
+        dx_clock_advance(&clock, second * DX_SECOND);
+    assert_int_equal(clock.now - after_jump, (int64_t)(1000 - DX_LAGGING_RECORDS) * DX_SECOND);
+}
+
+static void a_level_is_a_plain_mean_and_then_an_exponential_one(void **state)
+{
+    (void)state;
+    dx_history level = {
+        .kind = DX_LEVEL, .pace = 0.1F, .baseline = 3, .trust = 2, .least_spread = 1};
+    dx_trace trace = {0};
+    double sum = 2 * 3;
+    double mean = 0;
+    for (int n = 1; n < 50; n++) {
+        float reading = (float)(n * 7 % 5);
+        sum += reading;
+        mean = n + 2 <= 10 ? sum / (n + 2) : 0.9 * mean + 0.1 * reading;
+        assert_near(dx_history_step(&level, &trace, reading, (dx_arrival){0}), mean, 1e-5);
+        assert_true(isnan(dx_history_step(&level, &trace, NAN, (dx_arrival){0})));
+    }
+}
+
+static void counts_tell_a_scan_from_a_busy_conversation(void **state)
+{
+    (void)state;
+    const dx_history counts[2] = {{.kind = DX_RATE, .pace = 0.1F},
+                                  {.kind = DX_FAN_OUT, .pace = 0.1F}};
+    for (int scanning = 0; scanning < 2; scanning++) {
+        dx_peers peers = {0};
+        dx_trace traces[2] = {0};
+        float values[2] = {0};
+        for (uint64_t n = 1; n < 2000; n++) { /* ten a second: a hundred in the span */
+            dx_arrival arrival = {0.1F, dx_peers_meet(&peers, scanning ? n : 1)};
+            for (int i = 0; i < 2; i++)
+                values[i] = dx_history_step(&counts[i], &traces[i], 0, arrival);
+        }
+        assert_near(values[0], log2(101), 0.1);
+        assert_near(values[1], scanning ? log2(101) : 0, 0.1);
+    }
+}
+
+static void wild_values_barely_move_a_gauge(void **state)
+{
+    (void)state;
+    dx_history gauge = {DX_DEPARTURE, 1, {{0, 0, 1}}, 0.001F, 0, 0.01F, 1000, 0.01F, 0.8F};
+    dx_trace trace = {0};
+    const float wild[] = {1e38F, INFINITY, -INFINITY};
+    for (size_t i = 0; i < 3; i++) {
+        float reading = dx_history_reading(&gauge, &wild[i]);
+        assert_near(dx_history_step(&gauge, &trace, reading, (dx_arrival){0}), 10, 0.01);
+    }
+    assert_near(dx_history_step(&gauge, &trace, 0, (dx_arrival){0}), 0, 0.01);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_roster_evicts_the_antigen_idle_for_longest),
+        cmocka_unit_test(a_cell_finds_the_best_labelling_although_it_presents_early),
+        cmocka_unit_test(the_clock_follows_the_largest_time),
+        cmocka_unit_test(one_time_from_the_future_does_not_stop_the_clock),
+        cmocka_unit_test(a_level_is_a_plain_mean_and_then_an_exponential_one),
+        cmocka_unit_test(counts_tell_a_scan_from_a_busy_conversation),
+        cmocka_unit_test(wild_values_barely_move_a_gauge)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
