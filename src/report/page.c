@@ -51,7 +51,8 @@ static const char tables[] =
 static const char charts[] =
     ".charts{display:grid;gap:1.4rem 2rem;margin:1rem 0;"
     "grid-template-columns:repeat(auto-fill,minmax(min(100%,19rem),1fr))}\n"
-    ".pairs{grid-template-columns:repeat(auto-fill,minmax(min(100%,15rem),1fr));gap:1rem}\n"
+    "@media(min-width:40rem){.twins{grid-template-columns:1fr 1fr;max-width:52rem}}\n"
+    "@media screen{.keyed .legend{position:sticky;top:0;padding:.4rem 0;background:var(--paper)}}\n"
     "figure{margin:0;min-width:0;max-width:34rem}svg{display:block;width:100%}\n"
     "figcaption{font-weight:600;font-size:.9rem;margin-bottom:.3rem}\n"
     "svg text{fill:var(--soft);font-size:12px}svg .name{fill:var(--ink)}\n"
@@ -78,10 +79,9 @@ void dx_page_begin(dx_writer *out, const char *title)
     dx_put_element(out, "h1", NULL, "%s", title);
 }
 
-dx_status dx_page_finish(dx_writer *out, dx_error *error)
+void dx_page_end(dx_writer *out)
 {
     dx_put(out, "<footer>Made by Dendrix " DX_VERSION ".</footer>\n</body>\n</html>\n");
-    return dx_writer_finish(out, error);
 }
 
 void dx_put_element(dx_writer *out, const char *tag, const char *kind, const char *format, ...)

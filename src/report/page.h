@@ -6,7 +6,7 @@
 #include "report/escape.h"
 
 void dx_page_begin(dx_writer *out, const char *title);
-dx_status dx_page_finish(dx_writer *out, dx_error *error);
+void dx_page_end(dx_writer *out);
 
 /* Writes <tag class="kind">, the formatted text and the closing tag. `kind` may be NULL. */
 void dx_put_element(dx_writer *out, const char *tag, const char *kind, const char *format, ...)

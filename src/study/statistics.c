@@ -1,7 +1,6 @@
 #include "study/statistics.h"
 
 #include <math.h>
-#include <stdbool.h>
 
 /* SciPy counts Wilcoxon's distribution exactly up to these sizes, and approximates beyond. */
 #define MOST_EXACT 50
@@ -143,10 +142,11 @@ dx_test dx_wilcoxon(const double *differences, size_t count)
     double total = n * (n + 1) / 2;
     double smaller = fmin(positive, total - positive);
     bool plain = ties == 0 && n == (double)count;
-    if (count <= (plain ? MOST_EXACT : MOST_EXACT_WITH_TIES))
-        return (dx_test){smaller, fmin(2 * exact_signed_rank_tail(differences, count, smaller), 1)};
     double variance = (n * (n + 1) * (2 * n + 1) - ties / 2) / 24;
-    return (dx_test){smaller, erfc((total / 2 - smaller) / sqrt(2 * variance))};
+    double p = count <= (plain ? MOST_EXACT : MOST_EXACT_WITH_TIES)
+                   ? 2 * exact_signed_rank_tail(differences, count, smaller)
+                   : erfc((total / 2 - smaller) / sqrt(2 * variance));
+    return (dx_test){smaller, fmin(p, 1), positive > smaller};
 }
 
 dx_test dx_corrected_t(const double *differences, size_t count, double test_to_train)
@@ -157,7 +157,7 @@ dx_test dx_corrected_t(const double *differences, size_t count, double test_to_t
     if (spread.mean == 0)
         return (dx_test){0, 1};
     double t = spread.mean / (spread.sd * sqrt(1 / (double)count + test_to_train));
-    return (dx_test){t, student_tails(t, count - 1)};
+    return (dx_test){t, student_tails(t, count - 1), t > 0};
 }
 
 void dx_holm(const double *p, size_t count, double *adjusted)

@@ -3,6 +3,7 @@
 #ifndef DX_STUDY_STATISTICS_H
 #define DX_STUDY_STATISTICS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 typedef struct dx_spread {
@@ -14,6 +15,7 @@ dx_spread dx_spread_of(const double *values, size_t count);
 
 typedef struct dx_test {
     double statistic, p;
+    bool favours_first; /* of a paired test: it leans to positive differences */
 } dx_test;
 
 /* Friedman's chi-square, corrected for ties, over `sets` rows of `contenders` scores. Also fills

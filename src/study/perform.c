@@ -1,0 +1,114 @@
+/* Sharing a study's runs among threads. */
+#include "study/journal.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+typedef struct work {
+    dx_study *study;
+    const dx_options *options;
+    dx_journal journal;
+    size_t *pending; /* runs */
+    size_t pending_count;
+    atomic_size_t finished;
+    atomic_bool stopped, unrecorded, out_of_memory;
+    pthread_mutex_t lock; /* guards the entries' problems and the arena */
+} work;
+
+static bool keep_going(void *user, const char *stage, double fraction)
+{
+    (void)stage;
+    (void)fraction;
+    const work *w = user;
+    return !w->stopped;
+}
+
+/* For worker 0, which is the caller's thread. */
+static bool report_and_keep_going(void *user, const char *stage, double fraction)
+{
+    work *w = user;
+    double done = (double)w->finished / (double)w->pending_count;
+    if (!w->stopped && dx_progress(w->options, "comparing", done, NULL) != DX_OK)
+        w->stopped = true;
+    return keep_going(w, stage, fraction);
+}
+
+/* A failed run spoils only its entry, which reports its earliest failure on any thread count. */
+static void note_failure(work *w, size_t index, const dx_error *failure)
+{
+    const dx_run *run = &w->study->runs[index];
+    dx_entry *entry = &w->study->sets[run->set].entries[run->contender];
+    pthread_mutex_lock(&w->lock);
+    if (failure->status == DX_NO_MEMORY) {
+        w->out_of_memory = true;
+        w->stopped = true;
+    } else if (failure->status != DX_CANCELLED && (!entry->problem || index < entry->failed_run)) {
+        entry->problem = dx_phrase(&w->study->arena, "%s", failure->message);
+        entry->failed_run = index;
+    }
+    pthread_mutex_unlock(&w->lock);
+}
+
+static void perform_one(void *context, size_t task, size_t worker)
+{
+    work *w = context;
+    dx_progress_fn progress = worker == 0 ? report_and_keep_going : keep_going;
+    if (!progress(w, NULL, 0))
+        return;
+    size_t index = w->pending[task];
+    dx_run *run = &w->study->runs[index];
+    dx_error failure;
+    run->done = dx_run_perform(w->study, index, progress, w, &run->result, &failure) == DX_OK;
+    if (!run->done)
+        note_failure(w, index, &failure);
+    else if (!dx_journal_record(&w->journal, w->study, run))
+        w->unrecorded = true;
+    w->finished++;
+}
+
+/* Contenders take turns, so that a busy machine slows them all alike. */
+static void list_pending(work *w)
+{
+    const dx_study *study = w->study;
+    for (const dx_study_set *set = study->sets; set < study->sets + study->set_count; set++) {
+        size_t turns = 0;
+        for (size_t i = 0; i < study->contender_count; i++)
+            turns = dx_max(turns, set->entries[i].run_count);
+        for (size_t turn = 0; turn < turns; turn++) {
+            for (size_t i = 0; i < study->contender_count; i++) {
+                const dx_entry *entry = &set->entries[i];
+                if (turn < entry->run_count && !entry->runs[turn].done)
+                    w->pending[w->pending_count++] = (size_t)(entry->runs + turn - study->runs);
+            }
+        }
+    }
+}
+
+static dx_status perform_pending(work *w, dx_team *team, dx_error *error)
+{
+    w->pending = dx_new(&w->study->arena, size_t, w->study->run_count);
+    if (w->study->arena.failed)
+        return dx_no_memory(error);
+    list_pending(w);
+    if (w->study->side_by_side)
+        dx_team_run(team, w->pending_count, perform_one, w);
+    for (size_t task = 0; !w->study->side_by_side && task < w->pending_count; task++)
+        perform_one(w, task, 0);
+    if (w->unrecorded)
+        dx_note(w->options, "some runs could not be written to the journal");
+    if (w->out_of_memory)
+        return dx_no_memory(error);
+    return w->stopped ? dx_fail(error, DX_CANCELLED, "interrupted") : DX_OK;
+}
+
+dx_status dx_study_perform(dx_study *study, const dx_options *options, dx_team *team,
+                           dx_error *error)
+{
+    work w = {.study = study, .options = options, .lock = PTHREAD_MUTEX_INITIALIZER};
+    dx_status status = dx_journal_open(&w.journal, study, options, error);
+    if (status == DX_OK)
+        status = perform_pending(&w, team, error);
+    dx_journal_close(&w.journal, status == DX_OK);
+    return status;
+}
