@@ -110,7 +110,7 @@ static dx_status evaluate(search *s, size_t count, dx_error *error)
     if (s->monitor) {
         double start = dx_seconds();
         s->monitor->fitness(s->monitor->user, s->best, 1, &s->held_out);
-        record->seconds -= dx_seconds() - start;
+        record->monitor_seconds += dx_seconds() - start;
     }
     return add_step(s, error);
 }
@@ -164,7 +164,7 @@ dx_status dx_search(const dx_problem *problem, const dx_problem *monitor,
     s.fitness = dx_new(&arena, double, plan->population);
     dx_status status = arena.failed ? dx_no_memory(error) : run(&s, options, error);
     dx_arena_free(&arena);
-    record->seconds += dx_seconds();
+    record->seconds += dx_seconds() - record->monitor_seconds;
     return status;
 }
 

@@ -33,7 +33,8 @@ typedef struct dx_search_record {
     double fitness;
     size_t iterations, evaluations;
     dx_stop stop;
-    double seconds; /* without the monitor's time */
+    double seconds; /* without the monitor's */
+    double monitor_seconds;
     dx_search_step *steps;
     size_t step_count, step_capacity;
 } dx_search_record;
