@@ -65,6 +65,7 @@ file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(dendrix ${command_sources})
 target_include_directories(dendrix SYSTEM PRIVATE ${DEPENDENCIES_INCLUDE_DIRS})
 target_link_libraries(dendrix PRIVATE dendrix_static)
+set_target_properties(dendrix PROPERTIES LINKER_LANGUAGE C)
 
 if(SKBUILD)
   add_subdirectory(python)

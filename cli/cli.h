@@ -89,6 +89,10 @@ dx_status cli_capture(dx_producer produce, const void *user, json_t **document, 
 /* A CSV field, for the caller to free, that a spreadsheet will not take for a formula. */
 char *cli_csv_field(const char *text);
 
+/* ---- antigens.c ---- */
+
+dx_status cli_predict_antigens(const cli_call *call, const dx_model *model, dx_error *error);
+
 /* ---- metrics.c ---- */
 
 /* Prints an evaluation as a table, or as JSON under --json. */

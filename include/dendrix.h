@@ -237,6 +237,58 @@ DX_API double dx_score_row(const dx_model *model, const float *values);
 /* The code of a word in a categorical feature. Every unseen word has the same, valid, code. */
 DX_API float dx_model_category(const dx_model *model, size_t feature, const char *word);
 
+/* An antigen type is the rows that share a value of the antigen column. Its MCAV is the share of
+ * their presentations that were mature, and K-alpha is the mean k of those presentations. */
+typedef struct dx_antigen_type {
+    const char *name; /* "" for rows with no antigen */
+    uint64_t rows;
+    double mcav, k_alpha;
+} dx_antigen_type;
+
+/* For a classic or deterministic model that was trained with an antigen. They hand all types to
+ * `receive` in one call, the highest MCAV first, and last until it returns. */
+typedef bool (*dx_antigens_fn)(void *user, const dx_antigen_type *types, size_t count);
+DX_API dx_status dx_predict_antigens(const dx_model *model, const dx_table *table,
+                                     const dx_options *options, dx_antigens_fn receive, void *user,
+                                     dx_error *error);
+DX_API dx_status dx_predict_antigens_file(const dx_model *model, const char *path,
+                                          const dx_options *options, dx_antigens_fn receive,
+                                          void *user, dx_error *error);
+
+/* Writes one C99 header that scores records as the model does; see docs/firmware.md. */
+DX_API dx_status dx_export(const dx_model *model, const dx_options *options, dx_sink sink,
+                           dx_error *error);
+
+/* ---- Explaining ---------------------------------------------------------------------------- */
+
+/* One named addend of a row's logit. A positive part speaks for an anomaly. */
+typedef struct dx_reason {
+    const char *name;   /* the user's column, or a signal of a stream */
+    const char *signal; /* "evidence", "danger", "history" or "neighbours" */
+    const char *value;  /* the row's value in that column; NULL if it is missing or there is none */
+    double part;
+} dx_reason;
+
+/* logit = base + the reasons' parts + rest, and score = 1 / (1 + exp(-logit)). */
+typedef struct dx_explanation {
+    size_t row; /* from 0 */
+    double score, logit, base, rest;
+    const dx_reason
+        *reasons; /* the largest, by absolute size; the "reasons" option says how many */
+    size_t reason_count;
+} dx_explanation;
+
+/* Hand `receive` an explanation for each row, in order; it lasts until `receive` returns, and false
+ * stops the work with DX_CANCELLED. Only the learned method explains. */
+typedef bool (*dx_explanation_fn)(void *user, const dx_explanation *explanation);
+DX_API dx_status dx_explain(const dx_model *model, const dx_table *table, const dx_options *options,
+                            dx_explanation_fn receive, void *user, dx_error *error);
+DX_API dx_status dx_explain_file(const dx_model *model, const char *path, const dx_options *options,
+                                 dx_explanation_fn receive, void *user, dx_error *error);
+
+/* A self-contained HTML page: the columns by importance, and the curve of each. */
+DX_API dx_status dx_model_write_html(const dx_model *model, dx_sink sink, dx_error *error);
+
 /* ---- Evaluation ---------------------------------------------------------------------------- */
 
 /* Measures are fractions; an undefined one is NaN. */
@@ -264,6 +316,10 @@ DX_API dx_status dx_cross_validate(const dx_table *table, const dx_options *opti
 
 DX_API const dx_metrics *dx_evaluation_metrics(const dx_evaluation *evaluation);
 DX_API dx_status dx_evaluation_write_json(const dx_evaluation *evaluation, dx_sink sink,
+                                          dx_error *error);
+
+/* A self-contained HTML page with the ROC and precision-recall curves. */
+DX_API dx_status dx_evaluation_write_html(const dx_evaluation *evaluation, dx_sink sink,
                                           dx_error *error);
 DX_API void dx_evaluation_free(dx_evaluation *evaluation);
 
