@@ -13,6 +13,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define BLOCK 256
+
 typedef struct workload {
     dx_arena arena;
     dx_pool_rows rows;
@@ -48,30 +50,54 @@ static void normalise(const double *matrix, size_t inputs, float *weights)
 
 enum { STAYED, SEMI_MATURE, MATURE };
 
+/* The values are stored by column, so the compiler can vectorise this over the rows. */
+static void plain_signals(const workload *w, const float *weights, size_t first, size_t count,
+                          float *restrict csm, float *restrict k)
+{
+    size_t inputs = w->rows.inputs;
+    for (size_t i = 0; i < count; i++)
+        csm[i] = k[i] = 0;
+    for (size_t j = 0; j < inputs; j++) {
+        const float *column = w->shuffled + first * inputs + j * BLOCK;
+        for (size_t i = 0; i < count; i++) {
+            csm[i] = fmaf(column[i], weights[j], csm[i]);
+            k[i] = fmaf(column[i], weights[inputs + j], k[i]);
+        }
+    }
+}
+
+static void plain_sample(const workload *w, dx_cell *restrict cells, size_t row, float csm, float k)
+{
+    size_t samples = w->cells->samples;
+    const float *thresholds = w->cells->migration_thresholds;
+    const uint16_t *schedule = w->schedule + row * samples;
+    uint8_t *restrict events = w->events + row * samples;
+    for (size_t s = 0; s < samples; s++) {
+        dx_cell *cell = &cells[schedule[s]];
+        events[s] = STAYED;
+        if (dx_cell_sample(cell, thresholds[schedule[s]], csm, k)) {
+            events[s] = dx_cell_is_mature(cell) ? MATURE : SEMI_MATURE;
+            *cell = (dx_cell){0};
+        }
+    }
+}
+
 /* A forward pass records each migration, and a backward pass hands it to the cell's rows. */
 static double plain_accuracy(const workload *w, const float *weights)
 {
-    size_t inputs = w->rows.inputs;
     size_t samples = w->cells->samples;
+    const uint8_t *events = w->events;
+    const uint16_t *schedule = w->schedule;
     static dx_cell cells[UINT16_MAX];
     static uint8_t contexts[UINT16_MAX];
     memset(cells, 0, w->cells->count * sizeof *cells);
-    for (size_t row = 0; row < w->rows.count; row++) {
-        float csm = 0;
-        float k = 0;
-        for (size_t j = 0; j < inputs; j++) {
-            csm = fmaf(w->shuffled[row * inputs + j], weights[j], csm);
-            k = fmaf(w->shuffled[row * inputs + j], weights[inputs + j], k);
-        }
-        for (size_t at = row * samples; at < (row + 1) * samples; at++) {
-            dx_cell *cell = &cells[w->schedule[at]];
-            uint8_t event = STAYED;
-            if (dx_cell_sample(cell, w->cells->migration_thresholds[w->schedule[at]], csm, k)) {
-                event = dx_cell_is_mature(cell) ? MATURE : SEMI_MATURE;
-                *cell = (dx_cell){0};
-            }
-            w->events[at] = event;
-        }
+    for (size_t first = 0; first < w->rows.count; first += BLOCK) {
+        size_t count = dx_min(BLOCK, w->rows.count - first);
+        float csm[BLOCK];
+        float k[BLOCK];
+        plain_signals(w, weights, first, count, csm, k);
+        for (size_t i = 0; i < count; i++)
+            plain_sample(w, cells, first + i, csm[i], k[i]);
     }
     for (size_t i = 0; i < w->cells->count; i++)
         contexts[i] = dx_cell_is_mature(&cells[i]) ? MATURE : SEMI_MATURE;
@@ -79,8 +105,9 @@ static double plain_accuracy(const workload *w, const float *weights)
     for (size_t row = w->rows.count; row-- > 0;) {
         size_t votes = 0;
         for (size_t at = row * samples; at < (row + 1) * samples; at++) {
-            uint8_t context = w->events[at] ? w->events[at] : contexts[w->schedule[at]];
-            contexts[w->schedule[at]] = context;
+            uint8_t context =
+                (uint8_t)(events[at] + (events[at] == STAYED) * contexts[schedule[at]]);
+            contexts[schedule[at]] = context;
             votes += context == MATURE;
         }
         right += (votes > w->most_votes) == w->classes[row];
@@ -105,15 +132,16 @@ static void plain_prepare(workload *w)
     uint16_t *deck = dx_new(&w->arena, uint16_t, w->cells->count);
     w->schedule = dx_new(&w->arena, uint16_t, w->rows.count * samples);
     w->events = dx_new(&w->arena, uint8_t, w->rows.count * samples);
-    w->shuffled = dx_new(&w->arena, float, w->rows.count * inputs);
+    w->shuffled = dx_new(&w->arena, float, w->rows.count *inputs);
     w->classes = dx_new(&w->arena, uint8_t, w->rows.count);
     for (size_t row = 0; row < w->rows.count; row++) {
         if (row % round_rows == 0)
             dx_deal(w->cells, row / round_rows, deck);
         for (size_t s = 0; s < samples; s++)
             w->schedule[row * samples + s] = deck[s * round_rows + row % round_rows];
-        memcpy(w->shuffled + row * inputs, w->rows.values + w->rows.order[row] * inputs,
-               inputs * sizeof(float));
+        for (size_t j = 0; j < inputs; j++)
+            w->shuffled[row / BLOCK * BLOCK * inputs + j * BLOCK + row % BLOCK] =
+                w->rows.values[w->rows.order[row] * inputs + j];
         w->classes[row] = w->rows.classes[w->rows.order[row]];
     }
 }
@@ -155,7 +183,8 @@ static timing time_search(workload *w, const dx_options *options, bool plain)
     else
         check(dx_pool_new(w->cells, &w->rows, plan.population, team, &w->pool, &error), &error);
     dx_search_record record;
-    check(dx_search(&problem, NULL, &plan, options, vectors + 2 * dimensions, &record, &error), &error);
+    check(dx_search(&problem, NULL, &plan, options, vectors + 2 * dimensions, &record, &error),
+          &error);
     dx_pool_free(w->pool);
     dx_team_finish(team);
     timing result = {dx_seconds() - start, record.fitness, record.evaluations};
@@ -194,8 +223,10 @@ static bool compare(workload *w, const dx_options *options)
 {
     timing plain = best_time(w, options, true);
     double work = 1e-9 * (double)w->rows.count * (double)plain.evaluations;
-    printf("  %zu rows, %zu features, %zu evaluations\n", w->rows.count, w->rows.inputs, plain.evaluations);
-    printf("  %-8s %9.4f s %7.3f ns per row and candidate\n", "plain C", plain.seconds, plain.seconds / work);
+    printf("  %zu rows, %zu features, %zu evaluations\n", w->rows.count, w->rows.inputs,
+           plain.evaluations);
+    printf("  %-8s %9.4f s %7.3f ns per row and candidate\n", "plain C", plain.seconds,
+           plain.seconds / work);
     bool agree = true;
     for (int isa = DX_ISA_COUNT - 1; isa > dx_isa_scalar; isa--) {
         if (!dx_isa_supported((dx_isa)isa))

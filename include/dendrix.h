@@ -289,6 +289,129 @@ DX_API dx_status dx_explain_file(const dx_model *model, const char *path, const 
 /* A self-contained HTML page: the columns by importance, and the curve of each. */
 DX_API dx_status dx_model_write_html(const dx_model *model, dx_sink sink, dx_error *error);
 
+/* ---- Streams ------------------------------------------------------------------------------- */
+
+/* Turns records into verdicts, and anomalous verdicts into incidents; see docs/watch.md. A stream
+ * serves one thread at a time and, once warm, allocates nothing for a record. */
+typedef struct dx_stream dx_stream;
+
+typedef struct dx_record {
+    const float *values;        /* as for dx_score_row */
+    double time;                /* seconds since 1970, or NaN; it may step back */
+    const char *antigen, *peer; /* either may be NULL */
+    const char *const *carried; /* NULL, or a text (or NULL) for each column of "carry" */
+} dx_record;
+
+/* A column that is copied to the output, so that the record can be found again. */
+typedef struct dx_carried {
+    const char *name, *value; /* a missing value is "" */
+} dx_carried;
+
+typedef struct dx_verdict {
+    uint64_t row; /* counts records from 1 */
+    double time;
+    const char *antigen; /* "" for none */
+    const char *label;   /* as from dx_model_label */
+    double score;
+    double mcav; /* the anomalous share of the antigen's recent verdicts */
+    bool anomalous;
+    bool flushed;      /* dx_stream_flush cut its wait short */
+    uint64_t incident; /* the id of the open incident that it is part of, or 0 */
+    const dx_carried *carried;
+    size_t carried_count;
+} dx_verdict;
+
+typedef struct dx_reason {
+    const char *name;   /* a column, or a signal such as "flow: trend over 256 records" */
+    const char *signal; /* such as "evidence", "danger" or "history" */
+    double weight;      /* its mean part in the logit of the incident's anomalies */
+    /* The column that it reads (or NULL), and what the strongest record held there: a category in
+     * `word`, or else a number, which is NaN if missing. */
+    const char *column, *word;
+    double number;
+} dx_reason;
+
+/* A run of one antigen's anomalies. It is reported when it opens, and again when it closes. */
+typedef struct dx_incident {
+    uint64_t id; /* never 0; the same records give the same id */
+    bool closed;
+    const char *antigen;
+    double start, end;            /* the least and greatest time of its anomalies, or NaN */
+    uint64_t first_row, last_row; /* its first and last anomaly */
+    uint64_t records, anomalies;  /* the antigen's, in those rows */
+    double mcav;                  /* anomalies / records */
+    uint64_t strongest_row;
+    double score; /* of the strongest record, which `carried` also comes from */
+    const dx_reason *reasons;
+    size_t reason_count; /* at most 5, the heaviest first; 0 unless the method is learned */
+    const dx_carried *carried;
+    size_t carried_count;
+} dx_incident;
+
+/* Either function may be NULL. Verdicts come in input order. What they are given lasts until they
+ * return, and they must not call the stream. */
+typedef struct dx_listener {
+    void (*verdict)(void *user, const dx_verdict *verdict);
+    void (*incident)(void *user, const dx_incident *incident);
+    void *user;
+} dx_listener;
+
+/* Takes an ordered model, or a learned one of independent rows, which must outlive its use here.
+ * The options (for watching and reading) are copied. */
+DX_API dx_status dx_stream_new(const dx_model *model, const dx_options *options,
+                               dx_listener listener, dx_stream **stream, dx_error *error);
+DX_API void dx_stream_free(dx_stream *stream);
+
+DX_API dx_status dx_stream_push(dx_stream *stream, const dx_record *record, dx_error *error);
+
+/* Pushes the records in the next bytes of a log, which may be split anywhere. A malformed line is
+ * counted and noted, and is not a failure. */
+DX_API dx_status dx_stream_feed(dx_stream *stream, const char *bytes, size_t size, dx_error *error);
+
+/* Ends the log's last line. The next bytes start another file, as after a rotation. */
+DX_API dx_status dx_stream_end_file(dx_stream *stream, dx_error *error);
+
+/* Gives every waiting record its verdict now, marked as flushed. For an input that is quiet. */
+DX_API dx_status dx_stream_flush(dx_stream *stream, dx_error *error);
+
+/* The end of the input: ends the file, gives the last verdicts and closes every incident. */
+DX_API dx_status dx_stream_finish(dx_stream *stream, dx_error *error);
+
+/* Replaces the list of antigens that open no incidents: a name, address or CIDR range on each line,
+ * with # for comments. After a failure the old list stays. */
+DX_API dx_status dx_stream_mute(dx_stream *stream, const char *list, dx_error *error);
+
+/* Goes on with another model. Unless it equals the old one, that gives its last verdicts and closes
+ * its incidents first. After a failure the old one is still in use. */
+DX_API dx_status dx_stream_swap_model(dx_stream *stream, const dx_model *model, dx_error *error);
+
+/* Where the caller is in its input. The library only keeps it. */
+typedef struct dx_bookmark {
+    uint64_t words[8];
+} dx_bookmark;
+
+/* A checkpoint holds waiting records, open incidents and any half-read line, so a new stream that
+ * restores it goes on exactly as the saved one would have. One saved with another model is restored
+ * and then swapped. `bookmark` may be NULL. After a failure to restore, free the stream. */
+DX_API dx_status dx_stream_save(const dx_stream *stream, const dx_bookmark *bookmark, dx_sink sink,
+                                dx_error *error);
+DX_API dx_status dx_stream_restore(dx_stream *stream, const char *bytes, size_t size,
+                                   dx_bookmark *bookmark, dx_error *error);
+
+typedef struct dx_stream_counts {
+    uint64_t records, verdicts, anomalies;
+    uint64_t muted;     /* anomalies of muted antigens */
+    uint64_t incidents; /* opened so far */
+    uint64_t malformed; /* lines */
+    uint64_t evicted;   /* antigens that left to make room */
+} dx_stream_counts;
+
+DX_API dx_stream_counts dx_stream_count(const dx_stream *stream);
+
+/* Each writes one line of JSON. */
+DX_API dx_status dx_verdict_write_json(const dx_verdict *verdict, dx_sink sink, dx_error *error);
+DX_API dx_status dx_incident_write_json(const dx_incident *incident, dx_sink sink, dx_error *error);
+
 /* ---- Evaluation ---------------------------------------------------------------------------- */
 
 /* Measures are fractions; an undefined one is NaN. */

@@ -11,6 +11,7 @@
 /* As many independent sums as the registers hold, to hide the latency of each. */
 #define ROWS_AT_ONCE (PARTS == 1 ? 8 : PARTS < DX_LANES ? 2 : 1)
 #define CELLS_AT_ONCE (PARTS == 1 ? 5 : PARTS == 2 ? 2 : 1)
+#define ROUNDS_AHEAD 24
 #define EACH(i, count)                                                                             \
     UNROLLED                                                                                       \
     for (size_t i = 0; i < (count); i++)
@@ -61,11 +62,39 @@ static void compute_signals(const dx_tile *tile, const dx_pass *pass)
     }
 }
 
+/* A pass streams through more memory than the caches hold, and in an order that the processor does
+ * not foresee. So each step of the work on a tile also fetches a little of the next tile. */
+typedef struct lookahead {
+    const char *values, *slots, *history;
+    size_t values_step;
+} lookahead;
+
+static lookahead look_ahead(const dx_tiles *tiles, const dx_pass *pass, size_t index)
+{
+    size_t next = dx_min(index + 1, tiles->count - 1);
+    size_t round = next * tiles->tile_rounds;
+    size_t steps = tiles->tile_rounds * dx_divide_up(tiles->cells->count, CELLS_AT_ONCE);
+    return (lookahead){(const char *)tiles->tiles[next].values,
+                       (const char *)(tiles->slots + round * tiles->cell_stride),
+                       (const char *)history_of(tiles, pass, round),
+                       tiles->tiles[next].bytes / steps};
+}
+
+VECTOR_OP void fetch_step(lookahead *ahead)
+{
+    __builtin_prefetch(ahead->values, 0, 2);
+    __builtin_prefetch(ahead->slots, 0, 2);
+    __builtin_prefetch(ahead->history, 0, 2);
+    ahead->values += ahead->values_step;
+    ahead->slots += CELLS_AT_ONCE * sizeof(uint16_t);
+    ahead->history += CELLS_AT_ONCE * 2 * sizeof(dx_ballot);
+}
+
 /* dx_cell_sample, for a few cells through the rounds of a tile. A reset is applied by the next
  * addition, which then starts from nothing. */
 VECTOR_OP void sample(const dx_lane_signals *signals, const uint16_t *slots, size_t rounds,
                       size_t stride, const float *thresholds, dx_lane_signals *sums,
-                      dx_ballot *history)
+                      dx_ballot *history, lookahead *ahead)
 {
     vfloat zero = v_splat(0);
     vfloat csm[CELLS_AT_ONCE];
@@ -79,6 +108,7 @@ VECTOR_OP void sample(const dx_lane_signals *signals, const uint16_t *slots, siz
         stayed[cell] = v_at_most(csm[cell], threshold[cell]);
     }
     for (size_t round = 0; round < rounds; round++, slots += stride, history += 2 * stride) {
+        fetch_step(ahead);
         EACH (cell, CELLS_AT_ONCE) {
             vfloat row_csm = v_load(signals[slots[cell]].csm);
             vfloat row_k = v_load(signals[slots[cell]].k);
@@ -102,10 +132,12 @@ static void run_forwards(const dx_tiles *tiles, const dx_pass *pass)
         const dx_tile *tile = &tiles->tiles[index];
         dx_ballot *history = history_of(tiles, pass, index * tiles->tile_rounds);
         size_t rounds = rounds_in(tiles, tile);
+        const uint16_t *slots = tiles->slots + index * tiles->tile_rounds * tiles->cell_stride;
+        lookahead ahead = look_ahead(tiles, pass, index);
         compute_signals(tile, pass);
         for (size_t cell = 0; cell < tiles->cells->count; cell += CELLS_AT_ONCE)
-            sample(pass->signals, tile->slots + cell, rounds, tiles->cell_stride,
-                   tiles->thresholds + cell, pass->sums + cell, history + cell);
+            sample(pass->signals, slots + cell, rounds, tiles->cell_stride,
+                   tiles->thresholds + cell, pass->sums + cell, history + cell, &ahead);
     }
 }
 
@@ -116,14 +148,19 @@ static void present(const dx_tiles *tiles, const dx_pass *pass, size_t index)
     size_t stride = tiles->cell_stride;
     dx_ballot *contexts = pass->contexts;
     for (size_t round = rounds_in(tiles, tile); round-- > 0;) {
-        const dx_ballot *history = history_of(tiles, pass, index * tiles->tile_rounds + round);
+        size_t at = index * tiles->tile_rounds + round;
+        size_t ahead = at - dx_min(at, ROUNDS_AHEAD);
+        const dx_ballot *history = history_of(tiles, pass, at);
         for (size_t cell = 0; cell < stride; cell += RUN) {
+            __builtin_prefetch(tiles->decks + ahead * stride + cell);
+            __builtin_prefetch(history_of(tiles, pass, ahead) + 2 * cell);
+            __builtin_prefetch(history_of(tiles, pass, ahead) + 2 * cell + RUN);
             ballot_run stayed = run_at(history + cell);
             run_put(contexts + cell, (stayed & run_at(contexts + cell)) |
                                          (~stayed & run_at(history + stride + cell)));
         }
         look_up(pass->ballots + round * tiles->round_rows, tiles->row_stride, contexts, stride,
-                tile->decks + round * stride, tiles->cells->samples, tiles->round_rows);
+                tiles->decks + at * stride, tiles->cells->samples, tiles->round_rows);
     }
 }
 
@@ -157,8 +194,10 @@ VECTOR_OP void flag_rows(const dx_tiles *tiles, const dx_pass *pass, size_t rows
     run_put(pass->ballots + rows, (ballot_run){0});
 }
 
-static void count_flags(const dx_tiles *tiles, const dx_tile *tile, dx_pass *pass)
+static void count_flags(const dx_tiles *tiles, dx_pass *pass, size_t index)
 {
+    const dx_tile *tile = &tiles->tiles[index];
+    const uint16_t *anomalous = tiles->anomalous + index * tiles->tile_rows;
     if (tiles->cells->samples < 16)
         flag_rows(tiles, pass, tile->rows, 4);
     else
@@ -171,7 +210,7 @@ static void count_flags(const dx_tiles *tiles, const dx_tile *tile, dx_pass *pas
         for (size_t row = 0; row < padded; row++) {
             uint16_t flag = (pass->ballots[row] & bit) != 0;
             flagged += flag;
-            caught += flag & tile->anomalous[row];
+            caught += flag & anomalous[row];
         }
         pass->flagged[lane] += flagged;
         pass->caught[lane] += caught;
@@ -210,7 +249,7 @@ static void run(const dx_tiles *tiles, dx_pass *pass)
         if (pass->votes)
             write_votes(tiles, pass, index);
         else
-            count_flags(tiles, &tiles->tiles[index], pass);
+            count_flags(tiles, pass, index);
     }
 }
 

@@ -7,10 +7,13 @@
 
 #define TILE_ROWS 256 /* 128 bytes of signals each */
 #define CELL_MULTIPLE 10
+#define SLAB_BYTES ((size_t)16 << 20)
 #define ROW_BITS 16 /* a sort key's payload: the row's place in its tile */
 
 typedef struct workspace {
     dx_arena kept; /* the tiles that this worker built */
+    char *slab;    /* the unused end of its last allocation */
+    size_t slab_bytes;
     const float **rows;
     uint16_t *seen;     /* a hash table of row + 1 */
     uint16_t *original; /* for each row, the first that equals it */
@@ -59,10 +62,24 @@ static size_t assign_slots(const builder *b, workspace *w, size_t rows)
     return distinct;
 }
 
-static void *keep(workspace *w, const void *items, size_t count, size_t size)
+/* Tiles share large slabs, which get huge pages: every pass streams through all of them. */
+static void keep_bundles(const builder *b, workspace *w, size_t input_count, size_t value_count,
+                         dx_tile *tile)
 {
-    void *copy = dx_arena_alloc(&w->kept, count, size);
-    return copy ? memcpy(copy, items, count * size) : NULL;
+    size_t value_bytes = value_count * sizeof(float);
+    tile->bytes = value_bytes + input_count * sizeof(uint32_t);
+    size_t padded = dx_divide_up(tile->bytes, DX_CACHE_LINE) * DX_CACHE_LINE;
+    if (padded > w->slab_bytes) {
+        size_t tiles_left = b->tiles->count - (size_t)(tile - b->tiles->tiles);
+        w->slab_bytes = dx_max(padded, dx_min(SLAB_BYTES, padded * tiles_left));
+        w->slab = dx_new(&w->kept, char, w->slab_bytes);
+    }
+    if (!w->slab)
+        return;
+    tile->values = memcpy(w->slab, w->values, value_bytes);
+    tile->inputs = memcpy(w->slab + value_bytes, w->inputs, tile->bytes - value_bytes);
+    w->slab += padded;
+    w->slab_bytes -= padded;
 }
 
 static void pack_bundles(const builder *b, workspace *w, size_t distinct, dx_tile *tile)
@@ -85,13 +102,13 @@ static void pack_bundles(const builder *b, workspace *w, size_t distinct, dx_til
         }
         *count = (uint32_t)(input - count - 1);
     }
-    tile->inputs = keep(w, w->inputs, (size_t)(input - w->inputs), sizeof *input);
-    tile->values = keep(w, w->values, (size_t)(value - w->values), sizeof *value);
+    keep_bundles(b, w, (size_t)(input - w->inputs), (size_t)(value - w->values), tile);
 }
 
-static void deal_rounds(const dx_tiles *tiles, const workspace *w, size_t index, uint16_t *decks,
-                        uint16_t *slots)
+static void deal_rounds(const dx_tiles *tiles, const workspace *w, size_t index)
 {
+    uint16_t *decks = tiles->decks + index * tiles->tile_rounds * tiles->cell_stride;
+    uint16_t *slots = tiles->slots + (decks - tiles->decks);
     size_t rows = tiles->tiles[index].rows;
     for (size_t round = 0; round * tiles->round_rows < rows; round++) {
         dx_deal(tiles->cells, index * tiles->tile_rounds + round, decks);
@@ -111,16 +128,8 @@ static void build_tile(void *context, size_t index, size_t worker)
     workspace *w = &b->workspaces[worker];
     dx_tile *tile = &tiles->tiles[index];
     size_t first = index * tiles->tile_rows;
-    size_t samplings = tiles->tile_rounds * tiles->cell_stride;
-    uint16_t *slots = dx_new(&w->kept, uint16_t, samplings);
-    uint16_t *decks = dx_new(&w->kept, uint16_t, samplings + DX_BALLOT_RUN);
-    uint16_t *anomalous = dx_new(&w->kept, uint16_t, tiles->row_stride);
-    if (w->kept.failed)
-        return;
-    *tile = (dx_tile){.rows = dx_min(tiles->tile_rows, tiles->rows - first),
-                      .slots = slots,
-                      .decks = decks,
-                      .anomalous = anomalous};
+    uint16_t *anomalous = tiles->anomalous + first;
+    tile->rows = dx_min(tiles->tile_rows, tiles->rows - first);
     for (size_t i = 0; i < tile->rows; i++) {
         size_t row = b->rows->order ? b->rows->order[first + i] : first + i;
         w->rows[i] = b->rows->values + row * tiles->inputs;
@@ -130,7 +139,7 @@ static void build_tile(void *context, size_t index, size_t worker)
         w->anomalies += anomalous[i];
     }
     pack_bundles(b, w, assign_slots(b, w, tile->rows), tile);
-    deal_rounds(tiles, w, index, decks, slots);
+    deal_rounds(tiles, w, index);
 }
 
 static void prepare_workspace(const builder *b, workspace *w, dx_arena *arena)
@@ -179,6 +188,10 @@ bool dx_tiles_build(dx_tiles *tiles, const dx_cells *cells, const dx_pool_rows *
     tiles->count = dx_divide_up(rows->count, tiles->tile_rows);
     tiles->tiles = dx_new(arena, dx_tile, tiles->count);
     tiles->thresholds = dx_new(arena, float, tiles->cell_stride);
+    size_t samplings = tiles->count * tiles->tile_rounds * tiles->cell_stride;
+    tiles->slots = dx_new(arena, uint16_t, samplings);
+    tiles->decks = dx_new(arena, uint16_t, samplings + DX_BALLOT_RUN);
+    tiles->anomalous = dx_new(arena, uint16_t, rows->count + DX_BALLOT_RUN);
     if (arena->failed)
         return false;
     memcpy(tiles->thresholds, cells->migration_thresholds, cells->count * sizeof(float));

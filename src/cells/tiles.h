@@ -16,6 +16,8 @@ typedef uint16_t dx_ballot;
 #define DX_BALLOT_RUN ((size_t)32)
 #define DX_BALLOT_SLACK (4 * DX_BALLOT_RUN)
 
+#define DX_CACHE_LINE ((size_t)64)
+
 /* Signals are computed for this many rows together. */
 #define DX_BUNDLE_ROWS ((size_t)8)
 
@@ -24,11 +26,9 @@ typedef uint16_t dx_ballot;
  * Slot 0 is a row of zeros, for cells that sit a round out; bundles start at slot 1. */
 typedef struct dx_tile {
     size_t rows, bundles;
-    const uint32_t *inputs;    /* for each bundle, a count and then that many inputs */
-    const float *values;       /* for each listed input, DX_BUNDLE_ROWS values */
-    const uint16_t *slots;     /* rounds x cell_stride: the slot that each cell samples */
-    const uint16_t *decks;     /* rounds x cell_stride: as from dx_deal */
-    const uint16_t *anomalous; /* 1 or 0 for each row */
+    const uint32_t *inputs; /* for each bundle, a count and then that many inputs */
+    const float *values;    /* for each listed input, DX_BUNDLE_ROWS values */
+    size_t bytes;           /* from `values` to the end of `inputs`, which follow them */
 } dx_tile;
 
 typedef struct dx_tiles {
@@ -40,6 +40,9 @@ typedef struct dx_tiles {
     float *thresholds;  /* cell_stride of them */
     size_t count;
     dx_tile *tiles;
+    uint16_t *slots;     /* for each round and cell: the slot that it samples */
+    uint16_t *decks;     /* for each round, cell_stride apart: as from dx_deal */
+    uint16_t *anomalous; /* 1 or 0 for each row */
 } dx_tiles;
 
 /* False means that memory ran out. */
