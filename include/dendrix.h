@@ -321,16 +321,6 @@ typedef struct dx_verdict {
     size_t carried_count;
 } dx_verdict;
 
-typedef struct dx_reason {
-    const char *name;   /* a column, or a signal such as "flow: trend over 256 records" */
-    const char *signal; /* such as "evidence", "danger" or "history" */
-    double weight;      /* its mean part in the logit of the incident's anomalies */
-    /* The column that it reads (or NULL), and what the strongest record held there: a category in
-     * `word`, or else a number, which is NaN if missing. */
-    const char *column, *word;
-    double number;
-} dx_reason;
-
 /* A run of one antigen's anomalies. It is reported when it opens, and again when it closes. */
 typedef struct dx_incident {
     uint64_t id; /* never 0; the same records give the same id */
