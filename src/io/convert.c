@@ -24,7 +24,7 @@ static bool is_named_label(const dx_reading *reading, const dx_plan *plan, dx_sp
 dx_span dx_field_text(const dx_parser *parser, size_t column, const dx_plan *plan, dx_field field)
 {
     const dx_layout *layout = &parser->layout;
-    if (field.start == 0) {
+    if (field.start == DX_ABSENT) {
         uint32_t absent = layout->declared[column].absent;
         return absent ? dx_word_span(&layout->defaults, absent - 1)
                       : dx_span_of(layout->format->sparse ? "0" : "");

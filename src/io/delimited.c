@@ -72,7 +72,7 @@ static dx_record_fault read_field(const dx_parser *parser, dx_text *text, bool u
 dx_record_fault dx_read_record(dx_parser *parser, dx_text *text, bool unescape, size_t *count)
 {
     dx_record_fault fault = DX_RECORD_WHOLE;
-    if (dx_starts((dx_span){text->bytes + text->at, text->end - text->at}, DX_BOM))
+    if (dx_starts(dx_text_span(text), DX_BOM))
         text->at += strlen(DX_BOM);
     for (*count = 0;; text->at += parser->layout.dialect.delimiter != ' ') {
         if (*count == parser->record_capacity &&

@@ -73,7 +73,7 @@ static void find_width(sample *head)
 /* "#N/A,1" and "#7,1" are data; "#id,x" may be a header. */
 static bool is_comment(const sample *head, const dx_text *text)
 {
-    dx_span line = {text->bytes + text->at, text->end - text->at};
+    dx_span line = dx_text_span(text);
     return dx_starts(line, "# ") || (head->count == 0 && dx_starts(line, "#") &&
                                      !dx_is_digit(line.text[1]) && !dx_starts(line, "#N/A"));
 }
@@ -101,29 +101,6 @@ static bool take_sample(sample *head, dx_text text, char delimiter)
     }
     find_width(head);
     return true;
-}
-
-/* The one that gives most rows the same width. In a tie the rarer character wins, since commas and
- * blanks also stand within numbers and times. */
-static bool choose_delimiter(sample *head, dx_text text)
-{
-    char best = head->parser->reading->delimiter;
-    double best_share = 0;
-    for (const char *each = best ? "" : "\t;|, "; *each && best_share < 1; each++) {
-        if ((*each == ' ' && best_share > 0.3) ||
-            !memchr(text.bytes + text.at, *each, text.end - text.at))
-            continue;
-        if (!take_sample(head, text, *each))
-            return false;
-        double share = (double)head->agreeing / (double)dx_max(head->count + head->broken, 1);
-        if (head->width > 1 && share > best_share) {
-            best = *each;
-            best_share = share;
-        }
-    }
-    if (!best)
-        best = ',';
-    return best == head->parser->layout.dialect.delimiter || take_sample(head, text, best);
 }
 
 typedef enum content { NOTHING, QUANTITY, WORD } content;
@@ -234,6 +211,33 @@ static bool holds_known_name(const sample *head, size_t index)
                 return true;
     }
     return false;
+}
+
+/* The one that gives most rows the same width, or that shows a name known to the model. In a tie
+ * the rarer character wins, since commas and blanks also stand within numbers and times. */
+static bool choose_delimiter(sample *head, dx_text text)
+{
+    char best = head->parser->reading->delimiter;
+    double best_share = 0;
+    for (const char *each = best ? "" : "\t;|, "; *each && best_share < 1; each++) {
+        if ((*each == ' ' && best_share > 0.3) ||
+            !memchr(text.bytes + text.at, *each, text.end - text.at))
+            continue;
+        if (!take_sample(head, text, *each))
+            return false;
+        if (head->width < 2)
+            continue;
+        double share = (double)head->agreeing / (double)(head->count + head->broken);
+        if (*each != ' ' && head->rows[0].filled > 1 && holds_known_name(head, 0))
+            share = 1;
+        if (share > best_share) {
+            best = *each;
+            best_share = share;
+        }
+    }
+    if (!best)
+        best = ',';
+    return best == head->parser->layout.dialect.delimiter || take_sample(head, text, best);
 }
 
 static dx_answer judge_header(const sample *head, size_t top)
@@ -357,7 +361,8 @@ static size_t find_top(const sample *head)
     const dx_reading *reading = head->parser->reading;
     size_t top = skip_titles(head);
     for (size_t i = 0; reading->schema && i < top; i++)
-        if (head->rows[i].count + 1 >= head->width && holds_known_name(head, i))
+        if ((head->rows[i].count + 1 >= head->width || !has_quantity(head, i)) &&
+            head->rows[i].filled > 1 && holds_known_name(head, i))
             return i;
     return top;
 }

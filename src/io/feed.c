@@ -9,25 +9,6 @@
 #define BLOCK_BYTES_A_COLUMN ((size_t)8 << 10)
 #define BLOCK_BYTES_AT_MOST ((size_t)8 << 20)
 
-bool dx_block_reserve(dx_block *block, size_t more)
-{
-    dx_text *text = &block->text;
-    bool fresh = !text->bytes;
-    if (!dx_grow(&text->bytes, &block->capacity,
-                 dx_max(text->end, DX_MARGIN) + more + 1 + DX_MARGIN, 1))
-        return false;
-    if (fresh) {
-        memset(text->bytes, 0, DX_MARGIN);
-        text->at = text->end = DX_MARGIN;
-    }
-    return true;
-}
-
-static dx_span span_of(const dx_text *text)
-{
-    return (dx_span){text->bytes + text->at, text->end - text->at};
-}
-
 static void returns_to_newlines(char *bytes, size_t size)
 {
     for (size_t i = 0; i < size; i++)
@@ -79,7 +60,7 @@ static dx_status check_is_text(const dx_feed *feed, dx_error *error)
         {"\xd4\xc3\xb2\xa1", CAPTURE},
         {"\xff\xfe", WIDE_TEXT},
         {"\xfe\xff", WIDE_TEXT}};
-    dx_span head = span_of(&feed->rest.text);
+    dx_span head = dx_text_span(&feed->rest.text);
     for (size_t i = 0; i < DX_COUNT(binaries); i++)
         if (dx_starts(head, binaries[i].signature))
             return dx_fail(error, DX_BAD_INPUT, "%s is %s", feed->name, binaries[i].what);
@@ -112,7 +93,7 @@ static dx_status read_head(dx_feed *feed, dx_error *error)
     for (size_t size = HEAD_BYTES; size <= DX_LONGEST_RECORD; size *= 2) {
         DX_TRY(fill(feed, &feed->rest, size, error));
         DX_TRY(check_is_text(feed, error));
-        dx_text lines = {rest->bytes, rest->at, rest->at + whole_lines(span_of(rest))};
+        dx_text lines = {rest->bytes, rest->at, rest->at + whole_lines(dx_text_span(rest))};
         if (!feed->ended && size < DX_LONGEST_RECORD && !has_lines(lines, HEAD_LINES))
             continue;
         bool ready = false;
@@ -138,7 +119,7 @@ dx_status dx_feed_open(dx_feed *feed, const char *path, const dx_reading *readin
                        dx_error *error)
 {
     *feed = (dx_feed){dx_source_name(path), .head = {reading, dx_text_kernels_for(isa)}};
-    DX_TRY(dx_source_open(path, reading->encoding, &feed->source, error));
+    DX_TRY(dx_source_open(path, reading->encoding, reading->options, &feed->source, error));
     return read_head(feed, error);
 }
 
@@ -159,12 +140,7 @@ static bool set_text(dx_block *block, dx_span from)
 {
     block->text.at = block->text.end = DX_MARGIN;
     block->text.line = 0;
-    if (!dx_block_reserve(block, from.size))
-        return false;
-    memcpy(block->text.bytes + DX_MARGIN, from.text, from.size);
-    block->text.end += from.size;
-    memset(block->text.bytes + block->text.end, 0, DX_MARGIN);
-    return true;
+    return dx_block_append(block, from);
 }
 
 dx_status dx_feed_next(dx_feed *feed, dx_block *block, dx_parser *parser, dx_error *error)
@@ -173,21 +149,23 @@ dx_status dx_feed_next(dx_feed *feed, dx_block *block, dx_parser *parser, dx_err
     const dx_format *format = layout->format;
     dx_text *text = &block->text;
     parser->bad_line = 0;
-    if (!set_text(block, span_of(&feed->rest.text)) || !dx_layout_copy(&parser->layout, layout))
+    if (!set_text(block, dx_text_span(&feed->rest.text)) ||
+        !dx_layout_copy(&parser->layout, layout))
         return dx_no_memory(error);
     size_t whole = 0;
     for (size_t size = dx_feed_block_size(feed);; size = dx_min(2 * size, DX_LONGEST_RECORD)) {
         DX_TRY(fill(feed, block, size, error));
         whole = feed->ended             ? text->end - text->at
-                : format->whole_records ? format->whole_records(layout, span_of(text))
-                                        : whole_lines(span_of(text));
+                : format->whole_records ? format->whole_records(layout, dx_text_span(text))
+                                        : whole_lines(dx_text_span(text));
         if (whole > 0 || feed->ended)
             break;
         if (size == DX_LONGEST_RECORD)
             return dx_fail_line(parser, 1, error, "this record " TOO_LONG, size >> 20);
     }
-    if (!set_text(&feed->rest, dx_after(span_of(text), whole)))
+    if (!set_text(&feed->rest, dx_after(dx_text_span(text), whole)))
         return dx_no_memory(error);
     text->end = text->at + whole;
-    return format->follow && !format->follow(layout, span_of(text)) ? dx_no_memory(error) : DX_OK;
+    return format->follow && !format->follow(layout, dx_text_span(text)) ? dx_no_memory(error)
+                                                                         : DX_OK;
 }

@@ -5,15 +5,6 @@
 #include "io/format.h"
 #include "io/source.h"
 
-/* Text that owns its buffer. A zeroed block is empty. */
-typedef struct dx_block {
-    dx_text text;
-    size_t capacity;
-} dx_block;
-
-/* Makes room for `more` bytes after the text, and for its margins. */
-bool dx_block_reserve(dx_block *block, size_t more);
-
 typedef struct dx_feed {
     const char *name;
     dx_source *source;

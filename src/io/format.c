@@ -9,13 +9,46 @@
 #define TILE_BYTES_A_COLUMN ((size_t)768)
 #define TILE_BYTES_AT_MOST ((size_t)1 << 20)
 #define TILE_LINES ((size_t)136) /* no power of two, whose columns would share cache sets */
-#define LONGEST_NAME ((size_t)4096)
 
 const dx_format *dx_format_at(size_t index)
 {
     /* Delimited text comes last, since it recognises anything. */
-    static const dx_format *const formats[] = {&dx_zeek_format, &dx_delimited_format};
+    static const dx_format *const formats[] = {&dx_zeek_format,   &dx_jsonl_format,
+                                               &dx_keel_format,   &dx_arff_format,
+                                               &dx_libsvm_format, &dx_delimited_format};
     return index < DX_COUNT(formats) ? formats[index] : NULL;
+}
+
+bool dx_block_reserve(dx_block *block, size_t more)
+{
+    dx_text *text = &block->text;
+    bool fresh = !text->bytes;
+    if (!dx_grow(&text->bytes, &block->capacity,
+                 dx_max(text->end, DX_MARGIN) + more + 1 + DX_MARGIN, 1))
+        return false;
+    if (fresh) {
+        memset(text->bytes, 0, DX_MARGIN);
+        text->at = text->end = DX_MARGIN;
+    }
+    return true;
+}
+
+bool dx_block_append(dx_block *block, dx_span more)
+{
+    dx_text *text = &block->text;
+    size_t size = text->end - text->at;
+    if (text->at > DX_MARGIN && text->at - DX_MARGIN >= size) {
+        memmove(text->bytes + DX_MARGIN, text->bytes + text->at, size);
+        text->at = DX_MARGIN;
+        text->end = DX_MARGIN + size;
+    }
+    if (!dx_block_reserve(block, more.size))
+        return false;
+    if (more.size > 0)
+        memcpy(text->bytes + text->end, more.text, more.size);
+    text->end += more.size;
+    memset(text->bytes + text->end, 0, DX_MARGIN);
+    return true;
 }
 
 void dx_layout_clear(dx_layout *layout)
@@ -33,12 +66,12 @@ dx_status dx_layout_add(dx_layout *layout, dx_span name, dx_declared declared, d
     if (index == DX_MOST_COLUMNS)
         return dx_fail(error, DX_BAD_INPUT, "there are more columns than the limit of %zu",
                        DX_MOST_COLUMNS);
-    if (name.size > LONGEST_NAME)
+    if (name.size > DX_LONGEST_NAME)
         return dx_fail(error, DX_BAD_INPUT, "a column's name is longer than the limit of %zu bytes",
-                       LONGEST_NAME);
+                       DX_LONGEST_NAME);
     if (!dx_is_text(name))
         return dx_fail(error, DX_BAD_INPUT, "the name '%.*s' " DX_NOT_UTF8, DX_QUOTED(name));
-    char unique[LONGEST_NAME + 32];
+    char unique[DX_LONGEST_NAME + 32];
     memcpy(unique, name.text, name.size);
     size_t stem = name.size ? name.size : (size_t)sprintf(unique, "%zu", index + 1);
     size_t size = stem;
@@ -82,12 +115,11 @@ void dx_parser_free(dx_parser *parser)
     free(parser->tokens);
     free(parser->record);
     free(parser->line_ends);
-    free(parser->next_key);
 }
 
 dx_span dx_take_line(dx_text *text)
 {
-    dx_span rest = {text->bytes + text->at, text->end - text->at};
+    dx_span rest = dx_text_span(text);
     dx_span line = dx_take_until(&rest, '\n');
     text->at = text->end - rest.size;
     text->line++;
@@ -97,7 +129,7 @@ dx_span dx_take_line(dx_text *text)
 dx_status dx_parser_open(dx_parser *parser, dx_text *text, bool last, bool *ready, dx_error *error)
 {
     dx_text start = *text;
-    dx_span head = dx_without_bom((dx_span){text->bytes + text->at, text->end - text->at});
+    dx_span head = dx_without_bom(dx_text_span(text));
     text->at = text->end - head.size;
     while (head.size > 0 && (dx_is_blank(head.text[0]) || head.text[0] == '\n'))
         head = dx_after(head, 1);
@@ -159,7 +191,8 @@ static bool blank_columns(dx_parser *parser, size_t first)
     size_t width = parser->layout.names.count;
     if (!dx_grow(&parser->fields, &parser->field_capacity, (width + 1) * step, sizeof(dx_field)))
         return false;
-    memset(parser->fields + first * step, 0, (width - first) * step * sizeof(dx_field));
+    for (size_t i = first * step; i < width * step; i++)
+        parser->fields[i] = (dx_field){DX_ABSENT, DX_ABSENT};
     return true;
 }
 
@@ -190,4 +223,15 @@ dx_status dx_parser_split_lines(dx_parser *parser, dx_text *text, dx_line_fn *pa
             parser->rows[parser->row_count++] = (dx_row){text->line, text->at};
     }
     return DX_OK;
+}
+
+bool dx_parser_preview(dx_parser *parser, const dx_text *text)
+{
+    dx_block copy = {0};
+    bool fine = dx_block_append(&copy, dx_text_span(text)) &&
+                dx_parser_split(parser, &copy.text, NULL) != DX_NO_MEMORY;
+    free(copy.text.bytes);
+    parser->row_count = parser->bad_line = 0;
+    parser->skipped = (dx_skipped){0};
+    return fine;
 }

@@ -11,7 +11,9 @@
 
 #define DX_LONGEST_RECORD ((size_t)16 << 20)
 #define DX_MOST_COLUMNS ((size_t)100000)
+#define DX_LONGEST_NAME ((size_t)4096)
 #define DX_DEEPEST_NESTING 64
+#define DX_KEY_GUESSES 256
 
 /* Lines in a buffer with margins. The last ends in a newline. A parser may overwrite what it reads.
  */
@@ -20,6 +22,23 @@ typedef struct dx_text {
     size_t at, end;
     size_t line; /* the number of lines before `at` */
 } dx_text;
+
+static inline dx_span dx_text_span(const dx_text *text)
+{
+    return (dx_span){text->bytes + text->at, text->end - text->at};
+}
+
+/* Text that owns its buffer. A zeroed block is empty. */
+typedef struct dx_block {
+    dx_text text;
+    size_t capacity;
+} dx_block;
+
+/* Makes room for `more` bytes after the text, and for its margins. */
+bool dx_block_reserve(dx_block *block, size_t more);
+
+/* Adds bytes after the text, and may move it over those that have been read. */
+bool dx_block_append(dx_block *block, dx_span more);
 
 /* What a format knows of a column before any row. Zeroed, it knows nothing. */
 typedef struct dx_declared {
@@ -63,7 +82,8 @@ typedef struct dx_row {
 typedef struct dx_parser {
     const dx_reading *reading;
     const dx_text_kernels *kernels;
-    bool live; /* a record is one line, and a new header may name other columns */
+    bool live;              /* a record is one line, and a new header may name other columns */
+    const dx_words *wanted; /* if set, a keyed format may pass over other columns */
     dx_layout layout;
     dx_skipped skipped;
 
@@ -79,8 +99,7 @@ typedef struct dx_parser {
     dx_field *tokens, *record;
     dx_line_end *line_ends;
     size_t token_capacity, record_capacity, line_end_capacity;
-    uint32_t *next_key; /* the column that last followed each column */
-    size_t next_key_capacity;
+    uint32_t next_key[DX_KEY_GUESSES]; /* the column that last followed each column */
 } dx_parser;
 
 typedef struct dx_format {
@@ -123,6 +142,9 @@ void dx_parser_free(dx_parser *parser);
 /* False means that memory ran out. */
 bool dx_layout_copy(dx_layout *to, const dx_layout *from);
 void dx_layout_free(dx_layout *layout);
+
+json_t *dx_layout_to_json(const dx_layout *layout);
+bool dx_layout_from_json(dx_layout *layout, json_t *object);
 
 static inline dx_span dx_word_span(const dx_words *words, size_t code)
 {
@@ -184,6 +206,10 @@ static inline dx_field *dx_parser_field(const dx_parser *parser, size_t column)
 /* Adds a column while dx_parser_split_lines runs. */
 dx_status dx_parser_add_column(dx_parser *parser, dx_span name, dx_declared declared,
                                dx_error *error);
+
+/* Gives a keyed format's layout the columns of its first records, and leaves the text as it was.
+ * False means that memory ran out. */
+bool dx_parser_preview(dx_parser *parser, const dx_text *text);
 
 #define dx_fail_line(parser, line, error, ...)                                                     \
     ((parser)->bad_line = (line), dx_fail(error, DX_BAD_INPUT, __VA_ARGS__))

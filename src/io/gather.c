@@ -22,7 +22,8 @@ dx_status dx_gather_start(dx_gather *gather, const dx_options *options, const dx
         return dx_no_memory(error);
     for (size_t i = 0; i < dx_team_size(team); i++)
         gather->workers[i].parser =
-            (dx_parser){&gather->reading, dx_text_kernels_for(dx_team_isa(team))};
+            (dx_parser){&gather->reading, dx_text_kernels_for(dx_team_isa(team)),
+                        .wanted = schema ? &gather->names : NULL};
     return dx_reading_start(&gather->reading, options, schema, error);
 }
 
@@ -82,20 +83,44 @@ static bool plan_column(const void *user, const dx_layout *layout, size_t column
     return true;
 }
 
+/* Gives the worker the next block, and returns its piece, or NULL if there is none. */
+static dx_piece *deal(round_state *round, dx_worker *worker)
+{
+    if (round->stopped || dx_feed_done(round->feed))
+        return NULL;
+    dx_piece *piece = &round->gather->pieces[round->count++];
+    piece->status = dx_feed_next(round->feed, &worker->block, &worker->parser, &piece->error);
+    piece->bad_line = worker->parser.bad_line;
+    round->stopped = piece->status != DX_OK;
+    return piece;
+}
+
+static void parse_dealt(void *context, size_t task, size_t unused)
+{
+    (void)unused;
+    dx_gather *gather = ((round_state *)context)->gather;
+    if (gather->pieces[task].status == DX_OK)
+        dx_piece_parse(&gather->pieces[task], &gather->workers[task],
+                       (dx_planner){plan_column, gather});
+}
+
+/* Only the calling thread waits on a pipe, since only it can be asked whether to stop. */
+static void parse_piped(round_state *round)
+{
+    dx_gather *gather = round->gather;
+    while (round->count < dx_team_size(gather->team) && deal(round, &gather->workers[round->count]))
+        ;
+    dx_team_run(gather->team, round->count, parse_dealt, round);
+}
+
 /* Each thread reads its own block, so the text is in its cache and reading overlaps parsing. */
 static void parse_block(void *context, size_t task, size_t worker_index)
 {
     (void)task;
     round_state *round = context;
     dx_worker *worker = &round->gather->workers[worker_index];
-    dx_piece *piece = NULL;
     pthread_mutex_lock(&round->lock);
-    if (!round->stopped && !dx_feed_done(round->feed)) {
-        piece = &round->gather->pieces[round->count++];
-        piece->status = dx_feed_next(round->feed, &worker->block, &worker->parser, &piece->error);
-        piece->bad_line = worker->parser.bad_line;
-        round->stopped = piece->status != DX_OK;
-    }
+    dx_piece *piece = deal(round, worker);
     pthread_mutex_unlock(&round->lock);
     if (piece && piece->status == DX_OK)
         dx_piece_parse(piece, worker, (dx_planner){plan_column, round->gather});
@@ -260,7 +285,10 @@ static size_t blocks_in_round(const dx_gather *gather, const dx_feed *feed)
 dx_status dx_gather_round(dx_gather *gather, dx_feed *feed, dx_file_facts *facts, dx_error *error)
 {
     round_state round = {gather, feed, PTHREAD_MUTEX_INITIALIZER, .first_line = feed->line};
-    dx_team_run(gather->team, blocks_in_round(gather, feed), parse_block, &round);
+    if (dx_source_is_pipe(feed->source))
+        parse_piped(&round);
+    else
+        dx_team_run(gather->team, blocks_in_round(gather, feed), parse_block, &round);
     pthread_mutex_destroy(&round.lock);
     size_t rows_before = facts->rows;
     for (size_t i = 0; i < round.count; i++)
@@ -282,7 +310,7 @@ void dx_note_skipped(const dx_options *options, const char *file, dx_skipped ski
     } kinds[] = {{skipped.titles, "line above the table", "lines above the table"},
                  {skipped.comments, "comment", "comments"},
                  {skipped.headers, "repeated header", "repeated headers"},
-                 {skipped.others, "line that is no flow", "lines that are no flows"}};
+                 {skipped.others, "line other than a flow", "lines other than flows"}};
     for (size_t i = 0; i < DX_COUNT(kinds); i++)
         if (kinds[i].count > 0)
             dx_note(options, "%s: skipped %zu %s", file, kinds[i].count,

@@ -62,6 +62,15 @@ static dx_status check_same_columns(const load *job, const dx_feed *feed, dx_err
     return DX_OK;
 }
 
+/* The next column's position, or 0 if that number is the name of a column and so means that one. */
+static size_t position_to_name(const load *job, const dx_layout *layout)
+{
+    size_t position = job->gather.names.count + 1;
+    dx_digits digits;
+    dx_span name = dx_spell_number((double)position, &digits);
+    return dx_words_find(&layout->names, name.text, name.size) == DX_NO_WORD ? position : 0;
+}
+
 static dx_status meet_columns(load *job, const dx_feed *feed, dx_error *error)
 {
     dx_gather *gather = &job->gather;
@@ -81,7 +90,7 @@ static dx_status meet_columns(load *job, const dx_feed *feed, dx_error *error)
     for (size_t i = 0; i < width; i++) {
         dx_span name = dx_word_span(&layout->names, i);
         dx_plan plan =
-            plan_for(job->options, name.text, gather->names.count + 1, layout->declared[i]);
+            plan_for(job->options, name.text, position_to_name(job, layout), layout->declared[i]);
         plan.label |= first && i + 1 == width && plan.want == DX_WANT_ANY;
         DX_TRY(dx_gather_add(gather, name, plan, error));
     }

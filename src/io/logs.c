@@ -14,7 +14,7 @@ static const struct log {
              {"uid"},
              {"ts"}},
             {"suricata",
-             {"timestamp", "event_type"},
+             {"timestamp", "event_type", "flow_id"},
              {"src_port", "dest_port"},
              {"src_ip", "dest_ip"},
              {"flow_id", "pcap_cnt", "community_id", "parent_id"}},

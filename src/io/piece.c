@@ -146,7 +146,8 @@ static dx_status read_words(const pour *into, const double *plain)
             continue;
         dx_field field = fields.first[row * fields.step];
         memo key = memo_key(fields.bytes, field);
-        key.size_plus_one += field.start == 0 ? 16 + 1 : 0; /* left out is not the same as empty */
+        key.size_plus_one +=
+            field.start == DX_ABSENT ? 16 + 1 : 0; /* left out is not the same as empty */
         memo *held = &memos[(key.low + 31 * key.high) * 0x9e3779b97f4a7c15U >> (64 - MEMO_BITS)];
         if (held->low == key.low && held->high == key.high &&
             held->size_plus_one == key.size_plus_one) {

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <iconv.h>
 #include <isa-l/igzip_lib.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -27,6 +28,8 @@ typedef struct packing {
 
 struct dx_source {
     const char *name;
+    const dx_options *options;
+    pthread_t opener; /* the one thread that may run callbacks */
     const packing *packing;
     int descriptor;
     bool owned, ended;
@@ -45,7 +48,10 @@ struct dx_source {
 static dx_status read_plain(dx_source *source, char *bytes, size_t size, size_t *got,
                             dx_error *error)
 {
-    ssize_t count = TEMP_FAILURE_RETRY(read(source->descriptor, bytes, size));
+    ssize_t count = 0;
+    while ((count = read(source->descriptor, bytes, size)) < 0 && errno == EINTR)
+        if (pthread_equal(pthread_self(), source->opener))
+            DX_TRY(dx_progress(source->options, "reading", -1, error));
     if (count < 0)
         return dx_fail_system(error, "read", source->name);
     *got = (size_t)count;
@@ -242,13 +248,15 @@ const char *dx_source_name(const char *path)
     return strcmp(path, "-") == 0 ? "standard input" : path;
 }
 
-dx_status dx_source_open(const char *path, const char *encoding, dx_source **opened,
-                         dx_error *error)
+dx_status dx_source_open(const char *path, const char *encoding, const dx_options *options,
+                         dx_source **opened, dx_error *error)
 {
     dx_source *source = *opened = calloc(1, sizeof *source);
     if (!source)
         return dx_no_memory(error);
     source->name = dx_source_name(path);
+    source->options = options;
+    source->opener = pthread_self();
     source->packing = packing_of(path);
     if (strcmp(path, "-") != 0) {
         source->descriptor = open(path, O_RDONLY | O_CLOEXEC);
@@ -291,6 +299,7 @@ dx_status dx_source_read(dx_source *source, char *bytes, size_t size, size_t *go
     return DX_OK;
 }
 
+bool dx_source_is_pipe(const dx_source *source) { return source->size == 0; }
 const char *dx_source_compression(const dx_source *source) { return source->packing->name; }
 uint64_t dx_source_taken(const dx_source *source) { return source->taken; }
 

@@ -2,18 +2,22 @@
 #ifndef DX_IO_SOURCE_H
 #define DX_IO_SOURCE_H
 
-#include "base/error.h"
+#include "base/options.h"
 
 typedef struct dx_source dx_source;
 
 /* The name chooses the compression, and "-" is standard input. A NULL `encoding` leaves the bytes
  * as they are. Close the source whether or not this succeeds. */
-dx_status dx_source_open(const char *path, const char *encoding, dx_source **source,
-                         dx_error *error);
+dx_status dx_source_open(const char *path, const char *encoding, const dx_options *options,
+                         dx_source **source, dx_error *error);
 void dx_source_close(dx_source *source);
 
-/* Gives fewer than `size` bytes only at the end. */
+/* Gives fewer than `size` bytes only at the end. When a signal interrupts a wait, the
+ * progress callback may cancel. */
 dx_status dx_source_read(dx_source *source, char *bytes, size_t size, size_t *got, dx_error *error);
+
+/* Whether a read may wait for another program. */
+bool dx_source_is_pipe(const dx_source *source);
 
 /* The path, or "standard input". */
 const char *dx_source_name(const char *path);

@@ -89,10 +89,13 @@ static inline dx_span dx_without_bom(dx_span span)
     return dx_starts(span, DX_BOM) ? dx_after(span, strlen(DX_BOM)) : span;
 }
 
-/* Offsets into a buffer. A zeroed field is one that its record leaves out. */
+/* Offsets into a buffer. */
 typedef struct dx_field {
     uint32_t start, end;
 } dx_field;
+
+/* A field that its record leaves out starts and ends here, within the margin. */
+#define DX_ABSENT ((uint32_t)DX_MARGIN / 2)
 
 /* The fields and the double quotes from the start of a run of lines to the end of one of them. */
 typedef struct dx_line_end {

@@ -80,7 +80,7 @@ static dx_status read_directive(dx_layout *layout, dx_span line, dx_error *error
         return read_names(layout, line, error);
     if (dx_is(name, "#types"))
         read_types(layout, line);
-    else if (dx_is(name, "#unset_field"))
+    else if (dx_is(name, "#unset_field") && line.size < sizeof dialect->unset && dx_is_text(line))
         snprintf(dialect->unset, sizeof dialect->unset, "%.*s", DX_QUOTED(line));
     return DX_OK;
 }
