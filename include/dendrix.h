@@ -261,12 +261,15 @@ DX_API dx_status dx_export(const dx_model *model, const dx_options *options, dx_
 
 /* ---- Explaining ---------------------------------------------------------------------------- */
 
-/* One named addend of a row's logit. A positive part speaks for an anomaly. */
+/* One named addend of a logit. A positive part speaks for an anomaly. */
 typedef struct dx_reason {
-    const char *name;   /* the user's column, or a signal of a stream */
+    const char *name;   /* a column, or a signal such as "flow: trend over 256 records" */
     const char *signal; /* "evidence", "danger", "history" or "neighbours" */
-    const char *value;  /* the row's value in that column; NULL if it is missing or there is none */
-    double part;
+    double part;        /* in an incident, the mean over its anomalies */
+    /* The column that it reads (or NULL), and what the row held there: a category in `word`, or
+     * else a number, which is NaN if missing. An incident gives those of its strongest record. */
+    const char *column, *word;
+    double number;
 } dx_reason;
 
 /* logit = base + the reasons' parts + rest, and score = 1 / (1 + exp(-logit)). */
