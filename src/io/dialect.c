@@ -402,7 +402,10 @@ static dx_status open_sample(sample *head, dx_text *text, bool last, bool *ready
         parser->skipped.comments--;
         return read_header(head, &names, 0, error);
     }
-    size_t width = dx_max(body_width(head, top), dx_min(parser->reading->width, head->width));
+    /* Only the whole file, or a model, can tell an empty last column from a delimiter at the end.
+     */
+    size_t trained = parser->reading->schema ? parser->reading->width : SIZE_MAX;
+    size_t width = dx_max(body_width(head, top), dx_min(trained, head->width));
     return name_by_position(&parser->layout, width, error);
 }
 

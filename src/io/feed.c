@@ -66,7 +66,8 @@ static dx_status check_is_text(const dx_feed *feed, dx_error *error)
             return dx_fail(error, DX_BAD_INPUT, "%s is %s", feed->name, binaries[i].what);
     if (memchr(head.text, '\0', dx_min(head.size, 512)))
         return dx_fail(error, DX_BAD_INPUT,
-                       "%s is not UTF-8 text; export it as CSV, or name its --encoding, such as "
+                       "%s holds NUL bytes, so it is not UTF-8 text; export it as CSV, or name its "
+                       "--encoding, such as "
                        "UTF-16LE",
                        feed->name);
     return DX_OK;

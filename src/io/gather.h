@@ -55,10 +55,10 @@ dx_status dx_gather_add(dx_gather *gather, dx_span name, dx_plan plan, dx_error 
 /* Reads the next few megabytes, and adds their counts to `facts`. */
 dx_status dx_gather_round(dx_gather *gather, dx_feed *feed, dx_file_facts *facts, dx_error *error);
 
-/* Settles each column's type and moves the rows into a new table, leaving the drafts empty. A stray
+/* Settles the types of the first `width` drafts and moves their rows into a new table. A stray
  * word becomes missing and is counted in its draft, but in a possible label it makes a category.
  * The caller frees the table whether or not this succeeds. */
-dx_status dx_gather_table(dx_gather *gather, dx_table **table, dx_error *error);
+dx_status dx_gather_table(dx_gather *gather, size_t width, dx_table **table, dx_error *error);
 
 /* Notes the lines that were skipped, if any were worth telling of. */
 void dx_note_skipped(const dx_options *options, const char *file, dx_skipped skipped);

@@ -255,8 +255,14 @@ static bool is_other_event(const dx_dialect *dialect, dx_span line)
            after_key(line, "\"stats\":").size > 0;
 }
 
+static bool is_comment(dx_span line) { return dx_starts(line, "#") || dx_starts(line, "//"); }
+
 static dx_status read_line(dx_parser *parser, char *line, size_t size, bool *kept, dx_error *error)
 {
+    if (is_comment((dx_span){line, size})) {
+        parser->skipped.comments++;
+        return DX_OK;
+    }
     if (is_other_event(&parser->layout.dialect, (dx_span){line, size})) {
         parser->skipped.others++;
         return DX_OK;
@@ -286,6 +292,8 @@ static dx_status split(dx_parser *parser, dx_text *text, dx_error *error)
 
 static bool recognise(dx_span head)
 {
+    while (is_comment(head))
+        dx_take_until(&head, '\n');
     bool array = dx_starts(head, "[");
     if (!array && !dx_starts(head, "{"))
         return false;

@@ -164,6 +164,18 @@ static dx_status check_categorical(const load *job, const dx_table *table, dx_er
     return DX_OK;
 }
 
+/* With no header, empty columns at the end are only delimiters that end every line. */
+static size_t table_width(const load *job)
+{
+    size_t width = job->gather.names.count;
+    for (; job->by_position && width > 1; width--) {
+        const dx_draft *last = &job->gather.drafts[width - 1];
+        if (last->plan.want != DX_WANT_ANY || last->number_count || last->codes.words.count)
+            break;
+    }
+    return width;
+}
+
 static dx_status load_files(load *job, const char *const *paths, size_t path_count, dx_team *team,
                             dx_table **table, dx_file_facts *facts, dx_error *error)
 {
@@ -184,11 +196,11 @@ static dx_status load_files(load *job, const char *const *paths, size_t path_cou
     }
     if (gather->rows == 0)
         return dx_fail(error, DX_BAD_INPUT, "%s has no rows of data", dx_source_name(paths[0]));
-    DX_TRY(dx_gather_table(gather, table, error));
+    DX_TRY(dx_gather_table(gather, table_width(job), table, error));
     DX_TRY(check_categorical(job, *table, error));
     DX_TRY(check_strays(job, *table, false, error));
     reading->by_position = job->by_position;
-    reading->width = job->by_position ? gather->names.count : 0;
+    reading->width = job->by_position ? (*table)->column_count : 0;
     reading->decimal_comma = job->decimal_comma;
     (*table)->reading = dx_reading_to_json(reading, job->log);
     return (*table)->reading ? DX_OK : dx_no_memory(error);

@@ -6,7 +6,7 @@
 static const struct log {
     const char *name;
     const char *signature[3]; /* it has all of these */
-    const char *ports[MOST], *addresses[MOST], *ids[MOST], *times[MOST];
+    const char *categories[MOST], *addresses[MOST], *ids[MOST], *times[MOST];
 } logs[] = {{"zeek",
              {"ts", "id.orig_h"},
              {"id.orig_p", "id.resp_p"},
@@ -15,14 +15,14 @@ static const struct log {
              {"ts"}},
             {"suricata",
              {"timestamp", "event_type", "flow_id"},
-             {"src_port", "dest_port"},
+             {"src_port", "dest_port", "tcp.tcp_flags", "tcp.tcp_flags_ts", "tcp.tcp_flags_tc"},
              {"src_ip", "dest_ip"},
              {"flow_id", "pcap_cnt", "community_id", "parent_id"}},
             {"argus", {"SrcAddr", "DstAddr", "Dport"}, {"Sport", "Dport"}, {"SrcAddr", "DstAddr"}},
             {"nfdump", {"sa", "da", "dp"}, {"sp", "dp"}, {"sa", "da", "nh", "nhb", "ra"}},
             {"cicflowmeter",
              {"Flow Duration", "Flow IAT Mean"},
-             {"Source Port", "Destination Port", "Src Port", "Dst Port"},
+             {"Source Port", "Destination Port", "Src Port", "Dst Port", "SimillarHTTP"},
              {"Source IP", "Destination IP", "Src IP", "Dst IP"},
              {"Flow ID"}}};
 
@@ -56,7 +56,7 @@ void dx_layout_recognise_log(dx_layout *layout)
         if (!matches(layout, log))
             continue;
         layout->dialect.log = log->name;
-        declare(layout, log->ports, (dx_declared){true, DX_CATEGORY});
+        declare(layout, log->categories, (dx_declared){true, DX_CATEGORY});
         declare(layout, log->addresses, (dx_declared){true, DX_CATEGORY, DX_HINT_ADDRESS});
         declare(layout, log->ids, (dx_declared){.hint = DX_HINT_ID});
         declare(layout, log->times, (dx_declared){true, DX_TIME});

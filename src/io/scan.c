@@ -25,7 +25,7 @@ static dx_status hand_over(dx_gather *gather, const dx_scan *scan, size_t first_
                            dx_error *error)
 {
     dx_table *batch = NULL;
-    dx_status status = dx_gather_table(gather, &batch, error);
+    dx_status status = dx_gather_table(gather, gather->names.count, &batch, error);
     for (dx_role role = 0; status == DX_OK && role < DX_ROLE_COUNT; role++) {
         const char *name = scan->schema->columns[role];
         dx_column *column = name ? dx_table_column(batch, name) : NULL;

@@ -249,13 +249,13 @@ static dx_status move_column(dx_gather *gather, size_t index, dx_table *table, d
     return DX_OK;
 }
 
-dx_status dx_gather_table(dx_gather *gather, dx_table **table, dx_error *error)
+dx_status dx_gather_table(dx_gather *gather, size_t width, dx_table **table, dx_error *error)
 {
     *table = NULL;
     DX_TRY(dx_table_new(gather->rows, table, error));
     dx_arena_adopt(&(*table)->arena, &gather->arena);
     gather->rows = gather->memory = 0;
-    for (size_t i = 0; i < gather->names.count; i++)
+    for (size_t i = 0; i < width; i++)
         DX_TRY(move_column(gather, i, *table, error));
     return DX_OK;
 }

@@ -72,7 +72,8 @@ static dx_status read_separator(dx_dialect *dialect, dx_span text, dx_error *err
 static dx_status read_directive(dx_layout *layout, dx_span line, dx_error *error)
 {
     dx_dialect *dialect = &layout->dialect;
-    line.size -= line.size > 0 && line.text[line.size - 1] == '\r';
+    while (line.size > 0 && (line.text[line.size - 1] == '\r' || line.text[line.size - 1] == ' '))
+        line.size--;
     if (dx_starts(line, "#separator "))
         return read_separator(dialect, dx_after(line, strlen("#separator ")), error);
     dx_span name = dx_take_until(&line, dialect->delimiter);

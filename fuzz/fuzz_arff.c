@@ -1,0 +1,7 @@
+/* ARFF and KEEL. */
+#include "reader.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    return fuzz_format("arff", data, size);
+}

@@ -1,0 +1,7 @@
+/* LIBSVM. */
+#include "reader.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    return fuzz_format("libsvm", data, size);
+}

@@ -1,0 +1,101 @@
+/* What the fuzzers of the input formats share. Each input is loaded as a training file. If that
+ * works, it is scored as a file and read as a live stream, whole and in small pieces; the two live
+ * readings must agree. */
+#ifndef FUZZ_READER_H
+#define FUZZ_READER_H
+
+#include "base/hash.h"
+#include "io/live.h"
+#include "io/load.h"
+#include "io/scan.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static dx_status check_batch(void *user, const dx_table *batch, size_t first_row, dx_error *error)
+{
+    (void)user, (void)first_row, (void)error;
+    for (size_t i = 0; i < batch->column_count; i++) {
+        const dx_column *column = &batch->columns[i];
+        for (size_t row = 0; row < batch->rows; row += 1 + batch->rows / 16) {
+            double value = 0;
+            dx_column_doubles(column, row, 1, &value);
+            if (column->kind == DX_CATEGORY && value >= (double)column->words.count)
+                abort();
+        }
+    }
+    return DX_OK;
+}
+
+/* A hash of every event, with the reader saved and restored after the first piece. */
+static uint64_t read_live(const dx_schema *schema, const dx_options *options, dx_span text,
+                          size_t step)
+{
+    dx_live *live = NULL;
+    uint64_t hash = 0;
+    if (dx_live_new(schema, &schema->features[0].name, 1, options, &live, NULL) != DX_OK)
+        abort();
+    for (size_t at = 0; at < text.size; at += step) {
+        dx_live_push(live, text.text + at, dx_min(step, text.size - at), NULL);
+        dx_live_record record;
+        for (dx_live_event event; (event = dx_live_next(live, &record, NULL)) != DX_LIVE_WAITING;) {
+            if (event == DX_LIVE_MISMATCH)
+                continue;
+            hash = 31 * hash + event + 7 * record.line + 101 * record.offset;
+            if (event == DX_LIVE_RECORD)
+                hash += dx_hash(record.values, schema->feature_count * sizeof(float)) +
+                        dx_hash(record.carried[0].text, record.carried[0].size);
+        }
+        json_t *saved = at == 0 ? dx_live_save(live) : NULL;
+        if (saved && dx_live_restore(live, saved, NULL) != DX_OK)
+            abort();
+        json_decref(saved);
+    }
+    dx_live_free(live);
+    return hash;
+}
+
+static void score(const dx_table *table, const char *path, dx_span text, const dx_options *options,
+                  dx_team *team)
+{
+    dx_schema schema = {0};
+    check_batch(NULL, table, 0, NULL);
+    if (dx_schema_from_table(&schema, table, NULL) == DX_OK && schema.feature_count > 0) {
+        dx_scan_file(path, &(dx_scan){&schema, .receive = check_batch}, options, team, NULL);
+        if (read_live(&schema, options, text, text.size) !=
+            read_live(&schema, options, text, 1 + text.size / 3))
+            abort();
+    }
+    dx_schema_free(&schema);
+}
+
+/* A NULL format leaves the choice to the text. */
+static int fuzz_format(const char *format, const uint8_t *data, size_t size)
+{
+    int file = memfd_create("input", 0);
+    char name[32];
+    const char *path = name;
+    snprintf(name, sizeof name, "/proc/self/fd/%d", file);
+    dx_options *options = dx_options_new();
+    dx_team *team = NULL;
+    dx_table *table = NULL;
+    dx_error error;
+    if (write(file, data, size) != (ssize_t)size ||
+        dx_options_set(options, "format", format, NULL) != DX_OK ||
+        dx_options_set(options, "threads", "1", NULL) != DX_OK ||
+        dx_team_start(options, &team, NULL) != DX_OK)
+        abort();
+    if (dx_table_load(&path, 1, options, team, &table, NULL, &error) == DX_OK)
+        score(table, path, (dx_span){(const char *)data, size}, options, team);
+    dx_table_free(table);
+    dx_team_finish(team);
+    dx_options_free(options);
+    close(file);
+    return 0;
+}
+
+#endif
