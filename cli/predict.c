@@ -100,17 +100,21 @@ static dx_status run(const cli_call *call, dx_error *error)
     dx_model *model = NULL;
     dx_status status = dx_model_load(call->arguments[0], &model, error);
     if (status == DX_OK)
-        status = predict(call, model, error);
+        status = cli_value(call, "by-antigen") ? cli_predict_antigens(call, model, error)
+                                               : predict(call, model, error);
     dx_model_free(model);
     return status;
 }
 
-const cli_command cli_predict = {.name = "predict",
-                                 .usage = "MODEL FILE",
-                                 .summary = "Print a verdict and a score for each row, as CSV",
-                                 .examples = "  dendrix predict model.json new.csv > verdicts.csv\n"
-                                             "  cat new.csv | dendrix predict model.json -\n",
-                                 .least_arguments = 2,
-                                 .most_arguments = 2,
-                                 .purposes = DX_FOR_READING,
-                                 .run = run};
+const cli_command cli_predict = {
+    .name = "predict",
+    .usage = "MODEL FILE",
+    .summary = "Print a verdict and a score for each row, as CSV",
+    .examples = "  dendrix predict model.json new.csv > verdicts.csv\n"
+                "  cat new.csv | dendrix predict model.json -\n",
+    .least_arguments = 2,
+    .most_arguments = 2,
+    .purposes = DX_FOR_READING,
+    .flags = {{"by-antigen", NULL,
+               "Print MCAV and K-alpha for each antigen (classic, deterministic)"}},
+    .run = run};

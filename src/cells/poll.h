@@ -15,6 +15,7 @@ typedef struct dx_population {
     /* Turns a row into its csm and k. */
     dx_cell (*signals)(const void *weights, const float *row);
     const void *weights;
+    bool deterministic; /* its cells then have one sample, and lifespans for thresholds */
 } dx_population;
 
 typedef struct dx_voter {
@@ -39,6 +40,7 @@ typedef struct dx_poll {
     dx_voter *voters;   /* [cells] */
     uint16_t *deck;     /* [cells] */
     dx_ticket *tickets; /* [the queue's capacity][samples] */
+    float *contexts;    /* NULL, or [the queue's capacity]: each voter adds its k */
 } dx_poll;
 
 /* The most mature votes whose MCAV does not exceed the threshold. */
@@ -60,6 +62,8 @@ static inline void dx_poll_vote(const dx_population *population, const dx_poll *
     ticket->voted = true;
     voter->tickets--;
     record->pooled += dx_cell_is_mature(&voter->cell) ? 1.0F : 0.0F;
+    if (poll->contexts)
+        poll->contexts[index / population->cells.samples] += voter->cell.k;
     record->k -= 1.0F;
     record->presented = record->k == 0.0F;
 }
@@ -84,17 +88,15 @@ static inline void dx_poll_assign(const dx_population *population, const dx_poll
     poll->tickets[voter->last] = ticket;
 }
 
-static inline void dx_poll_sample(const dx_population *population, const dx_poll *poll,
-                                  const dx_queue *queue, uint32_t place, const float *row)
+/* The cells that are dealt the record take its signals, and no others do. */
+static inline void dx_poll_deal(const dx_population *population, const dx_poll *poll,
+                                const dx_queue *queue, uint32_t place, dx_cell signals)
 {
     const dx_cells *cells = &population->cells;
-    const dx_cell signals = population->signals(population->weights, row);
     const uint32_t round_rows = dx_round_rows(cells);
     dx_poll_head *head = poll->head;
     if (head->dealt == 0)
         dx_deal(cells, head->round++, poll->deck);
-    queue->records[place].k = (float)cells->samples;
-    queue->records[place].pooled = -(float)population->most_votes;
     for (uint32_t sample = 0; sample < cells->samples; sample++) {
         const uint16_t cell = poll->deck[sample * round_rows + head->dealt];
         dx_poll_assign(population, poll, place, sample, cell);
@@ -102,7 +104,37 @@ static inline void dx_poll_sample(const dx_population *population, const dx_poll
                            signals.k))
             dx_poll_migrate(population, poll, queue, cell);
     }
-    head->dealt = head->dealt + 1 < round_rows ? head->dealt + 1 : 0;
+}
+
+/* The deterministic rule: the record goes to the next cell in turn, and then every cell takes its
+ * signals. A cell migrates when its lifespan is used up. */
+static inline void dx_poll_broadcast(const dx_population *population, const dx_poll *poll,
+                                     const dx_queue *queue, uint32_t place, dx_cell signals)
+{
+    const dx_cells cells = population->cells;
+    dx_voter *voters = poll->voters;
+    dx_poll_assign(population, poll, place, 0, (uint16_t)poll->head->dealt);
+    for (uint32_t i = 0; i < cells.count; i++) {
+        dx_cell *cell = &voters[i].cell;
+        cell->csm += signals.csm;
+        cell->k += signals.k;
+        if (cell->csm >= cells.migration_thresholds[i])
+            dx_poll_migrate(population, poll, queue, i);
+    }
+}
+
+static inline void dx_poll_sample(const dx_population *population, const dx_poll *poll,
+                                  const dx_queue *queue, uint32_t place, const float *row)
+{
+    const dx_cell signals = population->signals(population->weights, row);
+    queue->records[place].k = (float)population->cells.samples;
+    queue->records[place].pooled = -(float)population->most_votes;
+    if (population->deterministic)
+        dx_poll_broadcast(population, poll, queue, place, signals);
+    else
+        dx_poll_deal(population, poll, queue, place, signals);
+    if (++poll->head->dealt == dx_round_rows(&population->cells))
+        poll->head->dealt = 0;
 }
 
 /* Takes the votes of cells that have not migrated, and leaves those cells as they are. No older

@@ -109,6 +109,9 @@ static dx_status fit_rows(dx_model *model, const selection *chosen, const select
     DX_TRY(check_rows(chosen, error));
     DX_TRY(dx_schema_from_table(&model->schema, table, error));
     model->method = dx_method_at(dx_option_choice(options, dx_method_option));
+    if (dx_table_names_signals(table) && !model->method->contexts)
+        return dx_fail(error, DX_BAD_USAGE,
+                       "--pamp, --danger and --safe need --method classic or deterministic");
     dx_frame frame = {0};
     dx_frame held_out_frame = {0};
     dx_training training = {.frame = &frame,

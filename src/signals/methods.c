@@ -1,7 +1,7 @@
 #include "signals/method.h"
 
 /* To add a method, write its file and name it here. */
-#define EACH_METHOD(X) X(dx_learned) X(dx_paper)
+#define EACH_METHOD(X) X(dx_learned) X(dx_paper) X(dx_classic) X(dx_deterministic)
 
 #define DECLARE(method) extern const dx_method method;
 #define ADDRESS(method) &(method),

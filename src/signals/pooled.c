@@ -1,8 +1,8 @@
 #include "signals/pooled.h"
 
 #include "cells/cells.h"
+#include "cells/poll.h"
 #include "cells/pool.h"
-#include "metrics/objective.h"
 
 #include <string.h>
 
@@ -65,6 +65,24 @@ static void read_inputs(void *context, size_t task, size_t worker)
                     r->values + first * r->pooled->inputs);
 }
 
+float *dx_pooled_inputs(const dx_pooled *pooled, const dx_frame *frame, dx_team *team,
+                        dx_arena *arena)
+{
+    reading r = {pooled, frame, dx_new(arena, float, frame->rows * pooled->inputs)};
+    if (r.values)
+        dx_team_run(team, dx_divide_up(frame->rows, TASK_ROWS), read_inputs, &r);
+    return r.values;
+}
+
+uint32_t *dx_pooled_order(const dx_pooled *pooled, size_t rows, dx_arena *arena)
+{
+    uint32_t *order = pooled->in_order ? NULL : dx_new(arena, uint32_t, rows);
+    dx_random random = dx_random_start(pooled->cells.seed, 0x5f1e);
+    if (order)
+        dx_random_permutation(&random, order, rows);
+    return order;
+}
+
 /* The rows of a frame in a pool, and the order that they took. */
 typedef struct pooled_rows {
     dx_arena arena;
@@ -76,17 +94,12 @@ static dx_status pool_rows(const dx_pooled *pooled, const dx_frame *frame, const
                            size_t batch, dx_team *team, pooled_rows *out, dx_error *error)
 {
     dx_arena scratch = {0};
-    reading r = {pooled, frame, dx_new(&scratch, float, frame->rows * pooled->inputs)};
-    out->order = pooled->in_order ? NULL : dx_new(&out->arena, uint32_t, frame->rows);
-    dx_status status = scratch.failed || out->arena.failed ? dx_no_memory(error) : DX_OK;
-    if (status == DX_OK) {
-        dx_random random = dx_random_start(pooled->cells.seed, 0x5f1e);
-        if (out->order)
-            dx_random_permutation(&random, out->order, frame->rows);
-        dx_team_run(team, dx_divide_up(frame->rows, TASK_ROWS), read_inputs, &r);
-        dx_pool_rows rows = {frame->rows, pooled->inputs, r.values, classes, out->order};
-        status = dx_pool_new(&pooled->cells, &rows, batch, team, &out->pool, error);
-    }
+    out->order = dx_pooled_order(pooled, frame->rows, &out->arena);
+    dx_pool_rows rows = {frame->rows, pooled->inputs,
+                         dx_pooled_inputs(pooled, frame, team, &scratch), classes, out->order};
+    dx_status status = scratch.failed || out->arena.failed
+                           ? dx_no_memory(error)
+                           : dx_pool_new(&pooled->cells, &rows, batch, team, &out->pool, error);
     dx_arena_free(&scratch);
     return status;
 }
@@ -134,11 +147,9 @@ static dx_status search_weights(dx_pooled *pooled, const dx_objective *objective
     size_t dimensions = DX_CONTEXTS * pooled->inputs;
     double *centre = dx_new(&scratch, double, dimensions);
     double *spread = dx_new(&scratch, double, dimensions);
-    judge fit = {pooled, *objective, 0,
+    judge fit = {pooled, *objective, dx_most_votes(&pooled->cells, fitted->threshold),
                  dx_new(&scratch, float, plan->population * 2 * pooled->inputs),
                  dx_new(&scratch, dx_confusion, plan->population)};
-    while (mcav(pooled, fit.most_votes + 1) <= fitted->threshold)
-        fit.most_votes++;
     judge held_out = fit;
     dx_status status = scratch.failed ? dx_no_memory(error) : DX_OK;
     for (size_t i = 0; status == DX_OK && i < dimensions; i++) {
@@ -174,29 +185,37 @@ static double anomaly_threshold(const dx_training *training)
     return (double)anomalies / (double)training->frame->rows;
 }
 
+dx_status dx_pooled_configure(dx_pooled *pooled, const dx_training *training, dx_fitted *fitted,
+                              dx_objective *objective, dx_error *error)
+{
+    DX_TRY(dx_objective_from_options(training->options, DX_ACCURACY, objective, error));
+    if (!isnan(objective->false_alarms) || training->weights)
+        return dx_fail(error, DX_BAD_USAGE, "%s needs --method learned",
+                       training->weights ? "--weight" : "--false-alarms");
+    pooled->in_order = training->frame->schema->ordered ||
+                       dx_option_flag(training->options, dx_pool_in_order_option);
+    fitted->threshold = anomaly_threshold(training);
+    return DX_OK;
+}
+
 dx_status dx_pooled_fit(dx_pooled *pooled, const double *start, const dx_training *training,
                         dx_fitted *fitted, dx_error *error)
 {
-    const dx_options *options = training->options;
-    dx_search_plan plan = dx_search_plan_from_options(options);
+    dx_search_plan plan = dx_search_plan_from_options(training->options);
     dx_objective objective;
-    DX_TRY(dx_objective_from_options(options, DX_ACCURACY, &objective, error));
-    if (!isnan(objective.false_alarms) || training->weights)
-        return dx_fail(error, DX_BAD_USAGE, "%s needs --method learned",
-                       training->weights ? "--weight" : "--false-alarms");
-    DX_TRY(dx_cells_from_options(&pooled->cells, options, plan.seed, &fitted->arena, error));
-    pooled->in_order =
-        training->frame->schema->ordered || dx_option_flag(options, dx_pool_in_order_option);
+    DX_TRY(dx_pooled_configure(pooled, training, fitted, &objective, error));
+    DX_TRY(
+        dx_cells_from_options(&pooled->cells, training->options, plan.seed, &fitted->arena, error));
     pooled->weights = dx_new(&fitted->arena, double, DX_CONTEXTS * pooled->inputs);
-    pooled->normalised = dx_new(&fitted->arena, float, 2 * pooled->inputs);
+    float *normalised = dx_new(&fitted->arena, float, 2 * pooled->inputs);
     if (fitted->arena.failed)
         return dx_no_memory(error);
     if (start)
         memcpy(pooled->weights, start, DX_CONTEXTS * pooled->inputs * sizeof *start);
-    fitted->threshold = anomaly_threshold(training);
     if (training->classes)
         DX_TRY(search_weights(pooled, &objective, &plan, training, fitted, error));
-    if (!normalise(pooled, pooled->weights, pooled->normalised))
+    pooled->normalised = normalised;
+    if (!normalise(pooled, pooled->weights, normalised))
         return dx_fail(error, DX_BAD_USAGE,
                        "the weights sum to zero, so they give no signals; choose an --optimiser");
     return DX_OK;
@@ -236,7 +255,7 @@ dx_status dx_pooled_from_json(dx_pooled *pooled, json_t *object, dx_arena *arena
     DX_TRY(dx_cells_from_json(&pooled->cells, json_object_get(object, "cells"), arena, error));
     pooled->in_order = json_is_true(json_object_get(object, "in_order"));
     pooled->weights = dx_new(arena, double, DX_CONTEXTS *inputs);
-    pooled->normalised = dx_new(arena, float, 2 * inputs);
+    float *normalised = dx_new(arena, float, 2 * inputs);
     if (arena->failed)
         return dx_no_memory(error);
     for (size_t context = 0; context < DX_CONTEXTS; context++) {
@@ -247,7 +266,8 @@ dx_status dx_pooled_from_json(dx_pooled *pooled, json_t *object, dx_arena *arena
                            context_names[context]);
         memcpy(pooled->weights + context * inputs, row, inputs * sizeof *row);
     }
-    if (!normalise(pooled, pooled->weights, pooled->normalised))
+    pooled->normalised = normalised;
+    if (!normalise(pooled, pooled->weights, normalised))
         return dx_fail(error, DX_BAD_INPUT, "its weights sum to zero");
     return DX_OK;
 }

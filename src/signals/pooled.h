@@ -4,6 +4,7 @@
 #define DX_SIGNALS_POOLED_H
 
 #include "cells/population.h"
+#include "metrics/objective.h"
 #include "signals/method.h"
 
 /* The rows of the matrix, in the order of Eq. 5. */
@@ -24,10 +25,22 @@ typedef struct dx_pooled {
     dx_cells cells;
     bool in_order; /* rows are pooled as they come, not in a seeded shuffle */
     double *weights;
-    float *normalised; /* the weights of csm, then those of k: a candidate as in cells/pool.h */
+    const float
+        *normalised; /* the weights of csm, then those of k: a candidate as in cells/pool.h */
 } dx_pooled;
 
 extern const dx_option *const dx_pool_in_order_option;
+
+/* Reads the options that do not depend on weights: the order of pooling, the threshold and the
+ * objective. dx_pooled_fit begins with it. */
+dx_status dx_pooled_configure(dx_pooled *pooled, const dx_training *training, dx_fitted *fitted,
+                              dx_objective *objective, dx_error *error);
+
+/* The rows x inputs matrix, and the row at each position of the pool (NULL if they are in order).
+ * The caller tests the arena. */
+float *dx_pooled_inputs(const dx_pooled *pooled, const dx_frame *frame, dx_team *team,
+                        dx_arena *arena);
+uint32_t *dx_pooled_order(const dx_pooled *pooled, size_t rows, dx_arena *arena);
 
 /* Searches the weights from N(start, --weight-deviation), and sets the threshold. `start` may be
  * NULL for zeros. Without labels, or with --optimiser none, the weights are `start`. */

@@ -29,6 +29,9 @@ typedef enum dx_hint {
     DX_HINT_ID       /* of a record or a flow */
 } dx_hint;
 
+/* Whether a column feeds one of the classic signals, and with which of its values. */
+typedef enum dx_signal_use { DX_NO_SIGNAL, DX_SIGNAL_WHEN_HIGH, DX_SIGNAL_WHEN_LOW } dx_signal_use;
+
 typedef struct dx_chunk {
     size_t first_row, rows;
     dx_array values; /* a stride of 0 repeats one value */
@@ -39,11 +42,17 @@ typedef struct dx_column {
     dx_kind kind;
     dx_role role;
     dx_hint hint;
-    const char *reason; /* why it was left out, or NULL */
+    dx_signal_use signals[3]; /* PAMP, danger and safe */
+    const char *reason;       /* why it was left out, or NULL */
     dx_words words;
     dx_chunk *chunks; /* in row order, with no gaps */
     size_t chunk_count, chunk_capacity;
 } dx_column;
+
+static inline bool dx_column_is_signal(const dx_column *column)
+{
+    return column->signals[0] || column->signals[1] || column->signals[2];
+}
 
 size_t dx_type_size(dx_type type);
 

@@ -319,7 +319,8 @@ dx_status dx_find_label(dx_table *table, const bool *kept, dx_given_labels given
     candidates found = list_candidates(table, kept);
     if (found.named)
         found.named->role = DX_ROLE_LABEL;
-    if (found.named || table->all_normal)
+    bool optional = dx_table_names_signals(table) && !given.normal && !given.anomaly;
+    if (found.named || table->all_normal || optional)
         return DX_OK;
     bool could = false;
     if (found.last)

@@ -11,7 +11,22 @@
 #define BLOCK 1024
 #define MOST_LISTED 12
 
-enum { LABEL, NORMAL, ANOMALY, ALL_NORMAL, IGNORE, KEEP, WEIGHT, TIME, ORDERED, ANTIGEN, PEER };
+enum {
+    LABEL,
+    NORMAL,
+    ANOMALY,
+    ALL_NORMAL,
+    IGNORE,
+    KEEP,
+    WEIGHT,
+    TIME,
+    ORDERED,
+    ANTIGEN,
+    PEER,
+    PAMP,
+    DANGER,
+    SAFE
+};
 static const dx_option known[] = {
     [LABEL] = {"label", DX_OPTION_TEXT, "COL",
                .help = "The label column: a name, or a position from 1"},
@@ -24,7 +39,16 @@ static const dx_option known[] = {
     [TIME] = {"time", DX_OPTION_TEXT, "COL", .help = "The time column; implies --ordered"},
     [ORDERED] = {"ordered", DX_OPTION_FLAG, .help = "The rows are a stream, in arrival order"},
     [ANTIGEN] = {"antigen", DX_OPTION_TEXT, "COL", .help = "Whom a row is about, such as a host"},
-    [PEER] = {"peer", DX_OPTION_TEXT, "COL", .help = "Whom the antigen talks to, for fan-out"}};
+    [PEER] = {"peer", DX_OPTION_TEXT, "COL", .help = "Whom the antigen talks to, for fan-out"},
+    [PAMP] =
+        {"pamp", DX_OPTION_LIST, "COL,..",
+         .help =
+             "For --method classic: the columns whose high values are sure signs of an anomaly"},
+    [DANGER] = {"danger", DX_OPTION_LIST, "COL,..",
+                .help = "For classic and deterministic: those whose high values are likely signs"},
+    [SAFE] = {"safe", DX_OPTION_LIST, "COL,..",
+              .help = "Those whose high values are signs of normality. In all three, low:COL takes "
+                      "the low values instead"}};
 const dx_option_group dx_column_options = DX_OPTION_GROUP("Columns", DX_FOR_COLUMNS, known);
 
 static const dx_option *const option_for[DX_ROLE_COUNT] = {
@@ -58,32 +82,39 @@ bool dx_label_is_listed(const dx_options *options, const char *word)
            dx_list_names(dx_option_text(options, &known[ANOMALY]), word, 0);
 }
 
-static dx_status no_such_column(const dx_table *table, dx_role role, dx_item item, dx_error *error)
+static dx_status no_such_column(const dx_table *table, const dx_option *option, dx_item item,
+                                dx_error *error)
 {
     char names[600] = "";
     for (size_t i = 0; i < table->column_count; i++) {
         const char *name = table->columns[i].name;
         if (strlen(name) == item.size && strncasecmp(name, item.text, item.size) == 0)
             return dx_fail(error, DX_BAD_USAGE,
-                           "--%s: there is no column '%.*s'; it is spelled '%s'",
-                           option_for[role]->name, (int)item.size, item.text, name);
+                           "--%s: there is no column '%.*s'; it is spelled '%s'", option->name,
+                           (int)item.size, item.text, name);
         size_t used = strlen(names);
         if (i < MOST_LISTED || i + 1 == table->column_count)
             snprintf(names + used, sizeof names - used, "%s'%.40s'",
                      i > MOST_LISTED ? " ... " : (i > 0 ? ", " : ""), name);
     }
     return dx_fail(error, DX_BAD_USAGE, "--%s: there is no column '%.*s'; the %zu columns are %s",
-                   option_for[role]->name, (int)item.size, item.text, table->column_count, names);
+                   option->name, (int)item.size, item.text, table->column_count, names);
 }
 
-/* A name goes before a position. A column with a part to play is no feature, so --ignore does not
- * contradict that part. */
-static dx_status give_role(dx_table *table, dx_role role, dx_item item, bool *kept, dx_error *error)
+/* A name goes before a position. 0 means that there is no such column. */
+static size_t position_of(const dx_table *table, dx_item item)
 {
     int32_t named = dx_words_find(&table->names, item.text, item.size);
     size_t position = named == DX_NO_WORD ? dx_item_position(item) : (size_t)named + 1;
-    if (position == 0 || position > table->column_count)
-        return no_such_column(table, role, item, error);
+    return position <= table->column_count ? position : 0;
+}
+
+/* A column with a part to play is no feature, so --ignore does not contradict that part. */
+static dx_status give_role(dx_table *table, dx_role role, dx_item item, bool *kept, dx_error *error)
+{
+    size_t position = position_of(table, item);
+    if (position == 0)
+        return no_such_column(table, option_for[role], item, error);
     dx_column *column = &table->columns[position - 1];
     if (column->role != role && (kept[position - 1] || column->role > DX_ROLE_LEFT_OUT))
         return dx_fail(error, DX_BAD_USAGE, "both --%s and --%s name column '%s'",
@@ -92,6 +123,41 @@ static dx_status give_role(dx_table *table, dx_role role, dx_item item, bool *ke
     column->role = role;
     column->reason = role == DX_ROLE_LEFT_OUT ? "named by --ignore" : NULL;
     return DX_OK;
+}
+
+static dx_status give_signal(dx_table *table, size_t signal, dx_item item, bool *kept,
+                             dx_error *error)
+{
+    const dx_option *option = &known[PAMP + signal];
+    size_t prefix = strlen("low:");
+    bool low =
+        !position_of(table, item) && item.size > prefix && !strncmp(item.text, "low:", prefix);
+    if (low)
+        item = (dx_item){item.text + prefix, item.size - prefix};
+    size_t position = position_of(table, item);
+    if (position == 0)
+        return no_such_column(table, option, item, error);
+    dx_column *column = &table->columns[position - 1];
+    if (column->role != DX_ROLE_FEATURE)
+        return dx_fail(error, DX_BAD_USAGE, "both --%s and --%s name column '%s'",
+                       option_for[column->role]->name, option->name, column->name);
+    kept[position - 1] = true;
+    column->signals[signal] = low ? DX_SIGNAL_WHEN_LOW : DX_SIGNAL_WHEN_HIGH;
+    return DX_OK;
+}
+
+/* Once the user names signals, they are the only features. */
+static void leave_out_all_but_signals(dx_table *table)
+{
+    if (!dx_table_names_signals(table))
+        return;
+    for (dx_column *column = table->columns; column < table->columns + table->column_count;
+         column++) {
+        if (column->role == DX_ROLE_FEATURE && !dx_column_is_signal(column)) {
+            column->role = DX_ROLE_LEFT_OUT;
+            column->reason = "not named as a signal";
+        }
+    }
 }
 
 static dx_status check_weights(const dx_column *column, size_t rows, dx_error *error)
@@ -130,6 +196,7 @@ static void forget_roles(dx_table *table)
     for (size_t i = 0; i < table->column_count; i++) {
         table->columns[i].role = DX_ROLE_FEATURE;
         table->columns[i].reason = NULL;
+        memset(table->columns[i].signals, 0, sizeof table->columns[i].signals);
     }
     dx_words_free(&table->labelling.normal);
     dx_words_free(&table->labelling.anomaly);
@@ -161,6 +228,11 @@ static dx_status apply_options(dx_table *table, const dx_options *options, bool 
         for (dx_item item; next_name(role, &rest, &item);)
             DX_TRY(give_role(table, role, item, *kept, error));
     }
+    for (size_t signal = 0; PAMP + signal <= SAFE; signal++) {
+        const char *rest = dx_option_text(options, &known[PAMP + signal]);
+        for (dx_item item; dx_list_next(&rest, &item);)
+            DX_TRY(give_signal(table, signal, item, *kept, error));
+    }
     table->all_normal = dx_option_flag(options, &known[ALL_NORMAL]);
     table->ordered = dx_option_flag(options, &known[ORDERED]) || dx_table_role(table, DX_ROLE_TIME);
     return check_contents(table, error);
@@ -168,16 +240,18 @@ static dx_status apply_options(dx_table *table, const dx_options *options, bool 
 
 static dx_status label_rows(dx_table *table, const dx_options *options, dx_error *error)
 {
+    leave_out_all_but_signals(table);
     dx_given_labels given = given_labels(options);
     if (dx_table_role(table, DX_ROLE_LABEL))
         return dx_label_rows(table, given, options, error);
-    if (!table->all_normal)
+    if (!table->all_normal && !dx_table_names_signals(table))
         return dx_fail(error, DX_BAD_USAGE,
                        "name the label column with --label, or use --all-normal");
     if (given.normal || given.anomaly)
         return dx_fail(error, DX_BAD_USAGE, "--%s needs a label column; name it with --label",
                        given.normal ? "normal" : "anomaly");
-    dx_note(options, "no label: every row is taken as normal");
+    dx_note(options, "no label%s",
+            table->all_normal ? ": every row is taken as normal" : "; --label names one");
     return DX_OK;
 }
 

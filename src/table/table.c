@@ -46,6 +46,14 @@ dx_column *dx_table_column(const dx_table *table, const char *name)
     return index == DX_NO_WORD ? NULL : &table->columns[index];
 }
 
+bool dx_table_names_signals(const dx_table *table)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        if (dx_column_is_signal(&table->columns[i]))
+            return true;
+    return false;
+}
+
 dx_column *dx_table_role(const dx_table *table, dx_role role)
 {
     for (size_t i = 0; i < table->column_count; i++)
@@ -159,6 +167,7 @@ static dx_status copy_rows(dx_table *to, const dx_table *from, const uint32_t *r
         dx_column *column = NULL;
         DX_TRY(dx_table_add_column(to, source->name, source->kind, &column, error));
         column->role = source->role;
+        memcpy(column->signals, source->signals, sizeof column->signals);
         if (!dx_words_add_all(&column->words, &source->words) ||
             !dx_column_append_rows(column, source, rows, to->rows, &to->arena))
             return dx_no_memory(error);

@@ -35,6 +35,9 @@ dx_status dx_table_add_column(dx_table *table, const char *name, dx_kind kind, d
 dx_column *dx_table_column(const dx_table *table, const char *name);
 dx_column *dx_table_role(const dx_table *table, dx_role role);
 
+/* Whether --pamp, --danger or --safe named any column. */
+bool dx_table_names_signals(const dx_table *table);
+
 /* A new table with a copy of the given rows, in the given order, and no left-out columns. */
 dx_status dx_table_take(const dx_table *table, const uint32_t *rows, size_t count, dx_table **taken,
                         dx_error *error);
