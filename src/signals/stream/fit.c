@@ -1,6 +1,7 @@
 /* Fitting the learned method to ordered rows. */
 #include "signals/stream/fit.h"
 
+#include "base/maths.h"
 #include "signals/learned/learned.h"
 
 #include <math.h>
@@ -9,6 +10,8 @@
 /* The scorer learns from at most this many rows of each class, and values in all. */
 #define MOST_ROWS ((size_t)1 << 18)
 #define MOST_VALUES ((size_t)1 << 25)
+/* History signals stay only if they bring the held-out loss under this share. */
+#define HISTORY_LOSS 0.85
 
 /* The training rows with the history signals that the scorer may read. */
 typedef struct widened {
@@ -92,21 +95,63 @@ static dx_status learn_widened(dx_stream_fit *fit, widened *w, dx_fitted *fitted
     return DX_OK;
 }
 
+/* Leaves the scorer in `fitted`, or no state if there is nothing for it to read. */
 static dx_status learn_scorer(dx_stream_fit *fit, dx_stream_model *model, dx_fitted *fitted,
                               dx_error *error)
 {
-    if (model->scored_history == 0 && !memchr(fit->as_it_is, true, fit->features))
+    model->scored_history = fit->history_count;
+    model->detector.history_count = (uint32_t)fit->history_count;
+    fit->logits = dx_new(&fit->arena, float, fit->rows);
+    if (!fit->logits || !dx_stream_widen(model, fit->training->frame->schema, &fit->arena))
+        return dx_no_memory(error);
+    if (fit->history_count == 0 && !memchr(fit->as_it_is, true, fit->features))
         return DX_OK;
     widened w = {0};
     dx_status status = widen(fit, &model->wide, &w, error);
     if (status == DX_OK)
         status = learn_widened(fit, &w, fitted, error);
-    if (status == DX_OK)
-        dx_stream_use_scorer(model, fitted->state);
     dx_frame_free(&w.frame);
     dx_frame_free(&w.thin_frame);
     dx_table_free(w.thin_table);
     dx_table_free(w.table);
+    return status;
+}
+
+/* The Brier score, which a few confident mistakes cannot dominate. */
+static double held_out_loss(const dx_stream_fit *fit)
+{
+    const dx_training *training = fit->training;
+    double loss = 0;
+    for (size_t i = 0; i < fit->rows; i++) {
+        double miss = 1 / (1 + dx_exp(-fit->logits[i])) - (training->classes[i] == DX_ANOMALY);
+        loss += (training->weights ? training->weights[i] : 1) * miss * miss;
+    }
+    return loss;
+}
+
+/* Selection judged signals one at a time, and the scorer may get as much from combinations of
+ * features. History shifts more than they do from one day to the next, so it must win clearly. */
+static dx_status learn_best_scorer(dx_stream_fit *fit, dx_stream_model *model, dx_fitted *fitted,
+                                   dx_error *error)
+{
+    dx_fitted scorers[2] = {0}; /* with history, and without */
+    size_t chosen = 0;
+    size_t signals = fit->history_count;
+    dx_status status = learn_scorer(fit, model, &scorers[0], error);
+    if (status == DX_OK && signals > 0 && memchr(fit->as_it_is, true, fit->features)) {
+        float *logits = fit->logits;
+        double loss = held_out_loss(fit);
+        fit->history_count = 0;
+        status = learn_scorer(fit, model, &scorers[1], error);
+        chosen = status == DX_OK && loss > HISTORY_LOSS * held_out_loss(fit);
+        if (!chosen) {
+            fit->logits = logits;
+            model->scored_history = fit->history_count = signals;
+        }
+    }
+    dx_stream_use_scorer(model, scorers[chosen].state);
+    dx_arena_adopt(&fitted->arena, &scorers[chosen].arena);
+    dx_arena_free(&scorers[!chosen].arena);
     return status;
 }
 
@@ -145,18 +190,18 @@ static dx_status fit_stream(dx_stream_fit *fit, dx_stream_model *model, dx_fitte
     bool labels_last = true;
     if (training->classes)
         DX_TRY(dx_select_history(fit, &labels_last, error));
-    model->scored_history = fit->history_count;
-    bool order_tells = labels_last || fit->history_count > 0;
-    if (order_tells)
-        DX_TRY(dx_fit_gauges(fit, error));
     model->detector.feature_count = (uint32_t)fit->features;
-    model->detector.history_count = (uint32_t)fit->history_count;
     model->detector.history = fit->history;
+    bool order_tells = labels_last || fit->history_count > 0;
+    if (order_tells) {
+        DX_TRY(learn_best_scorer(fit, model, fitted, error));
+        DX_TRY(dx_fit_gauges(fit, error));
+    }
+    model->detector.history_count = (uint32_t)fit->history_count;
     if (!dx_stream_widen(model, training->frame->schema, &fitted->arena))
         return dx_no_memory(error);
     if (!order_tells)
         return ignore_order(training, model, fitted, error);
-    DX_TRY(learn_scorer(fit, model, fitted, error));
     DX_TRY(dx_tune_cells(fit, model, fitted, error));
     settle(fit, model);
     return DX_OK;
@@ -171,7 +216,6 @@ dx_status dx_stream_fit_model(const dx_training *training, dx_fitted *fitted, dx
     size_t workers = dx_team_size(training->team);
     fit.profiles = dx_new(&fit.arena, dx_profile, fit.features);
     fit.as_it_is = dx_new(&fit.arena, bool, fit.features);
-    fit.logits = dx_new(&fit.arena, float, fit.rows);
     fit.dangers = dx_new(&fit.arena, float, fit.rows);
     fit.worker_values = dx_new(&fit.arena, float, workers * 2 * fit.rows);
     fit.worker_traces = dx_new(&fit.arena, dx_trace, workers * fit.timeline->antigens);

@@ -27,6 +27,7 @@ typedef struct dx_stream_fit {
     dx_history *history; /* [DX_MOST_HISTORY] */
     size_t history_count;
     bool has_gauges;
+    bool eventful; /* there are so many episodes that held-out stretches can be trusted */
 
     float *logits, *dangers; /* of each row, held out; zero without a scorer, or without gauges */
 

@@ -150,7 +150,10 @@ static inline float dx_history_count(const dx_history *history, dx_trace *trace,
 }
 
 /* A gauge's baseline moves as if no reading were further away than this many spreads. */
-#define DX_GAUGE_STEP 3.5F
+#define DX_GAUGE_STEP 3.0F
+/* Once a young baseline has settled, it meets such an outlier as an older one would. */
+#define DX_SETTLING_RECORDS 32.0F
+#define DX_OUTLIER_TRUST 512.0F
 #define DX_GAUGE_HEIGHT 10.0F
 #define DX_GAUGE_HALF 20.0F
 
@@ -176,7 +179,8 @@ static inline float dx_trace_follow(dx_trace *trace, const dx_history *history, 
         history->kind >= DX_DEPARTURE ? dx_clamp(distance, DX_GAUGE_STEP * unit) : distance;
     /* Until it has seen a span of records, a mean weighs them equally. */
     trace->count += 1.0F;
-    const float even = 1.0F / (trace->count + history->trust);
+    const bool outlier = step != distance && trace->count > DX_SETTLING_RECORDS;
+    const float even = 1.0F / (trace->count + history->trust + (outlier ? DX_OUTLIER_TRUST : 0.0F));
     const float pace = even > history->pace ? even : history->pace;
     const float shift = pace * step;
     const float widening = pace * (dx_magnitude(step) + DX_TINY - trace->spread);

@@ -7,10 +7,12 @@
 #define BLOCK 512
 /* A new antigen's first record weighs a fifth against the site's baseline. */
 #define TRUST 4.0F
-/* In typical deviations: the range that marks a long tail, and where readings turn logarithmic. */
-#define LONG_TAIL 30.0F
+/* A long tail's range is this many times the deviation that nine values in ten stay within. A
+ * reading turns logarithmic at some multiple of that deviation, or with a long tail, the median
+ * one. */
+#define LONG_TAIL 10.0F
+#define SHORT_TAIL_UNIT 24.0F
 #define LONG_TAIL_UNIT 4.0F
-#define SHORT_TAIL_UNIT 64.0F
 
 float *dx_worker_values(const dx_stream_fit *fit, size_t worker, size_t which)
 {
@@ -134,7 +136,7 @@ size_t dx_cut_folds(const dx_thinned *rows, size_t starts[DX_FOLDS + 1])
     return folds;
 }
 
-/* Centres on the median, and scales by the median of the deviations that are not zero. Returns
+/* Centres on the median, and scales by the deviations that are not zero. Returns
  * false for a constant. Overwrites `values`. */
 static bool choose_scale(dx_factor *factor, float *values, size_t rows, bool *long_tail)
 {
@@ -145,10 +147,18 @@ static bool choose_scale(dx_factor *factor, float *values, size_t rows, bool *lo
     for (size_t i = 0; i < rows; i++)
         values[i] = values[i] == factor->centre ? NAN : fabsf(values[i] - factor->centre);
     dx_summarise(&summary, values, rows);
-    float deviation = dx_quantile(&summary, 0.5);
-    *long_tail = range > LONG_TAIL * deviation;
-    factor->weight = 1 / (deviation * (*long_tail ? LONG_TAIL_UNIT : SHORT_TAIL_UNIT));
+    float wide = dx_quantile(&summary, 0.9);
+    *long_tail = range > LONG_TAIL * wide;
+    factor->weight =
+        1 / (*long_tail ? LONG_TAIL_UNIT * dx_quantile(&summary, 0.5) : SHORT_TAIL_UNIT * wide);
     return isnormal(factor->weight);
+}
+
+/* On pure noise a running mean's error is 2 span / (2 span - 1) variances, so this gives one. */
+static double error_against_noise(const dx_stream_fit *fit, const dx_history *start, float span,
+                                  const float *readings, size_t worker)
+{
+    return dx_running_error(fit, start, span, readings, worker) * (1 - 0.5 / span);
 }
 
 static void profile_feature(void *context, size_t feature, size_t worker)
@@ -171,17 +181,17 @@ static void profile_feature(void *context, size_t feature, size_t worker)
         return;
     start->baseline = (float)moments.mean;
     start->spread = (float)(DX_SPREAD_PER_DEVIATION * sqrt(moments.variance));
-    double fast = fmin(dx_running_error(fit, start, 2, values, worker),
-                       dx_running_error(fit, start, 16, values, worker));
-    double slow = dx_running_error(fit, start, 1024, values, worker);
+    double fast = fmin(error_against_noise(fit, start, 2, values, worker),
+                       error_against_noise(fit, start, 16, values, worker));
+    double slow = error_against_noise(fit, start, 1024, values, worker);
     start->least_spread = (float)(0.05 * sqrt(fmax(fast, 1e-4 * moments.variance)));
     profile->variance = moments.variance;
     profile->surprise = fmin(fast, slow) / moments.variance;
-    profile->has_past = profile->surprise < 0.95;
+    profile->has_past = profile->surprise < 0.97 - 1.5 / sqrt((double)fit->rows);
     /* With antigens, a steady difference between them also makes the past useful. */
     profile->wanders = fit->timeline->order.has_antigens
                            ? profile->has_past && !long_tail && fast < 0.8 * slow
-                           : profile->surprise < (long_tail ? 0.5 : 0.95);
+                           : profile->has_past && (!long_tail || profile->surprise < 0.5);
 }
 
 static bool is_more_predictable(const dx_profile *a, const dx_profile *b)

@@ -13,9 +13,9 @@
 #define ROUNDS 24
 #define ROWS_A_CLASS 8192
 #define SHRINKAGE 0.7
-/* A newcomer must remove this share of the starting loss, less two standard errors. */
-#define ENTRY 0.005
-#define STANDARD_ERRORS 2.0
+/* A newcomer must remove a share of the starting loss: a twentieth of an episode's, or this. */
+#define LEAST_ENTRY 0.002
+#define EPISODE_ENTRY 0.05
 /* A feature as it is wins a near tie with a signal made from it. */
 #define HISTORY_DISCOUNT 0.8
 /* With this many episodes the scorer's own validation can be trusted with every feature. */
@@ -24,10 +24,10 @@
 static const struct {
     dx_history_kind kind;
     float span;
-} recipes[] = {{DX_LEVEL, 4},       {DX_LEVEL, 16},      {DX_VOLATILITY, 4}, {DX_VOLATILITY, 16},
-               {DX_VOLATILITY, 64}, {DX_DISTANCE, 4},    {DX_DISTANCE, 16},  {DX_DISTANCE, 64},
-               {DX_DISTANCE, 256},  {DX_DISTANCE, 1024}, {DX_TREND, 16},     {DX_TREND, 64},
-               {DX_TREND, 256},     {DX_TREND, 1024}};
+} recipes[] = {{DX_LEVEL, 4},       {DX_LEVEL, 16},     {DX_VOLATILITY, 4},  {DX_VOLATILITY, 16},
+               {DX_VOLATILITY, 64}, {DX_DISTANCE, 4},   {DX_DISTANCE, 16},   {DX_DISTANCE, 32},
+               {DX_DISTANCE, 64},   {DX_DISTANCE, 256}, {DX_DISTANCE, 1024}, {DX_TREND, 16},
+               {DX_TREND, 64},      {DX_TREND, 256},    {DX_TREND, 1024}};
 static const float count_spans[] = {10, 60, 600, 3600};
 
 typedef struct candidate {
@@ -42,7 +42,7 @@ typedef struct selection {
     dx_thinned sample;
     size_t fold_start[DX_FOLDS + 1], folds;
     candidate *candidates;
-    size_t count;
+    size_t count, episodes;
     float *odds;         /* [fold][row]: the model that did not see that fold */
     float *slope, *bend; /* of the held-out loss at each row */
     double ridge, entry;
@@ -203,7 +203,9 @@ static void judge(void *context, size_t index, size_t worker)
         sum += gain;
         squares += gain * gain;
     }
-    c->merit = sum - STANDARD_ERRORS * sqrt(fmax(0, squares - sum * sum / (double)s->folds));
+    /* Fewer folds say less about their own scatter. */
+    double standard_errors = s->fit->eventful ? 1 : 2.0 * DX_FOLDS / (double)s->folds;
+    c->merit = sum - standard_errors * sqrt(fmax(0, squares - sum * sum / (double)s->folds));
     if (!c->chosen)
         c->merit = (c->merit - s->entry) * (index < s->fit->features ? 1 : HISTORY_DISCOUNT);
 }
@@ -241,7 +243,8 @@ static void start_models(selection *s)
     double share = fmin(fmax(weights[1] / total, 1e-9), 1 - 1e-9);
     for (size_t i = 0; i < s->folds * s->sample.count; i++)
         s->odds[i] = (float)(share / (1 - share));
-    s->entry = -ENTRY * rows * (share * dx_log(share) + (1 - share) * dx_log(1 - share));
+    s->entry = -fmax(LEAST_ENTRY, EPISODE_ENTRY / (double)s->episodes) * rows *
+               (share * dx_log(share) + (1 - share) * dx_log(1 - share));
 }
 
 static dx_status run_rounds(selection *s, dx_error *error)
@@ -267,7 +270,8 @@ static dx_status run_rounds(selection *s, dx_error *error)
 static dx_status choose(selection *s, bool *labels_last, dx_error *error)
 {
     dx_stream_fit *fit = s->fit;
-    size_t episodes = count_episodes(s, labels_last);
+    s->episodes = count_episodes(s, labels_last);
+    fit->eventful = s->episodes >= MANY_EPISODES;
     list_candidates(s);
     if (s->arena.failed)
         return dx_no_memory(error);
@@ -286,7 +290,7 @@ static dx_status choose(selection *s, bool *labels_last, dx_error *error)
     s->folds = dx_cut_folds(&s->sample, s->fold_start);
     DX_TRY(run_rounds(s, error));
     for (size_t i = 0; i < fit->features; i++)
-        fit->as_it_is[i] |= s->candidates[i].chosen || episodes >= MANY_EPISODES;
+        fit->as_it_is[i] |= s->candidates[i].chosen || fit->eventful;
     for (size_t i = fit->features; i < s->count; i++)
         if (s->candidates[i].chosen)
             fit->history[fit->history_count++] = s->candidates[i].history;

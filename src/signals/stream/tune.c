@@ -11,13 +11,15 @@
 #define STRETCH 2048
 #define STRETCHES_A_KIND 12
 #define BIASES 13
-/* What a less plain candidate must gain, in the objective. */
+/* A less plain candidate must gain this much, and a share of what is left to gain. */
 #define MARGIN 0.002
+#define LIFESPAN_SHARE 0.02
+#define MIX_SHARE 0.15
 #define SEARCH_ITERATIONS 10
 #define DEFAULT_FALSE_ALARMS 0.01
 
 /* The plainest come first. */
-static const float mixes[][2] = {{1, 0}, {1, 0.5F}, {1, 1}, {0.5F, 1}, {0.25F, 1}, {0, 1}};
+static const float mixes[][2] = {{1, 0}, {0, 1}, {1, 0.5F}, {1, 1}, {0.5F, 1}};
 static const float lifespans[] = {0, 2, 4, 8, 16};
 
 /* The optimiser sees the earlier rows, and its result must win on the later ones. */
@@ -182,6 +184,11 @@ static double scan_biases(const tuner *t, dx_pooling *pooling, double low, doubl
     return value;
 }
 
+static bool wins(double value, double rival, double share)
+{
+    return value > rival + MARGIN + share * (1 - rival);
+}
+
 static dx_status scan_mix(const tuner *t, const float *mix, dx_pooling *best, double *best_value,
                           dx_error *error)
 {
@@ -197,7 +204,7 @@ static dx_status scan_mix(const tuner *t, const float *mix, dx_pooling *best, do
         double value = i == 0
                            ? scan_biases(t, &pooling, alone, alone)
                            : scan_biases(t, &pooling, fmin(alone, means[0]), fmax(alone, means[1]));
-        if (value > *best_value + MARGIN) {
+        if (i == 0 || wins(value, *best_value, LIFESPAN_SHARE)) {
             *best_value = value;
             *best = pooling;
         }
@@ -243,7 +250,7 @@ static dx_status optimise(tuner *t, dx_fitted *fitted, dx_error *error)
     double later[2];
     for (int i = 0; i < 2; i++)
         later[i] = dx_objective_value(&t->objective, t->results[i].counts[LATER]);
-    fitted->search_discarded = !(fitness[1] > fitness[0] && later[1] > later[0] + MARGIN);
+    fitted->search_discarded = !(fitness[1] > fitness[0] && wins(later[1], later[0], MIX_SHARE));
     if (!fitted->search_discarded)
         t->detector.pooling = t->candidates[1];
     return DX_OK;
@@ -266,14 +273,21 @@ static dx_status tune_with_labels(tuner *t, dx_fitted *fitted, dx_error *error)
 {
     t->later = first_later_row(t);
     choose_stretches(t);
-    double best = -INFINITY;
+    double best = 0;
     for (size_t i = 0; i < DX_COUNT(mixes); i++) {
         bool has_scorer = t->detector.scorer != NULL;
         if ((mixes[i][0] > 0 && !has_scorer && i > 0) || (mixes[i][1] > 0 && !t->fit->has_gauges))
             continue;
         DX_TRY(dx_progress(t->fit->training->options, "tuning cells",
                            (double)i / (double)DX_COUNT(mixes), error));
-        DX_TRY(scan_mix(t, mixes[i], &t->detector.pooling, &best, error));
+        dx_pooling pooling;
+        double value = 0;
+        DX_TRY(scan_mix(t, mixes[i], &pooling, &value, error));
+        bool blended = mixes[i][0] > 0 && mixes[i][1] > 0;
+        if (i == 0 || wins(value, best, blended ? MIX_SHARE : 0)) {
+            best = value;
+            t->detector.pooling = pooling;
+        }
     }
     return optimise(t, fitted, error);
 }
@@ -305,15 +319,19 @@ static float upper_range(const float *values, size_t rows)
     return dx_quantile(&summary, 0.99) - dx_quantile(&summary, 0.5);
 }
 
-/* With no anomalies to learn from, both signals get the same range, and an antigen is presumed
- * normal. The lifespan is the longest whose threshold stays clear of the usual rows: any nearer,
- * and a slight shift would flood the stream. */
+/* With no anomalies to learn from, the scorer's range is matched to the gauges', less so the fewer
+ * features it reads, and an antigen is presumed normal. The lifespan is the longest whose threshold
+ * stays clear of the usual rows: any nearer, and a slight shift would flood the stream. */
 static void tune_on_normal_rows(tuner *t, double rate)
 {
     static const float choices[] = {6, 3, 1.5F, 0};
     const float usual_range = 2.5F; /* of the highest of some tens of gauges */
     const dx_stream_fit *fit = t->fit;
-    float weight = usual_range / fmaxf(upper_range(fit->logits, fit->rows), usual_range);
+    size_t scored = 0;
+    for (size_t i = 0; i < fit->features; i++)
+        scored += fit->as_it_is[i];
+    float share = sqrtf((float)scored / (float)fit->features);
+    float weight = share * usual_range / fmaxf(upper_range(fit->logits, fit->rows), usual_range);
     dx_pooling *pooling = &t->detector.pooling;
     for (size_t i = 0; i < DX_COUNT(choices); i++) {
         *pooling = make_pooling(t, t->detector.scorer ? weight : 0, fit->has_gauges, 0, choices[i]);
@@ -321,7 +339,10 @@ static void tune_on_normal_rows(tuner *t, double rate)
         bias_for_false_alarms(t, pooling, rate);
         dx_summary summary;
         dx_summarise(&summary, t->k, fit->rows);
-        if (-pooling->bias >= dx_quantile(&summary, 0.7))
+        if (choices[i] > 0)
+            pooling->bias = fminf(pooling->bias, -dx_quantile(&summary, 0.7));
+        dx_confusion counts = run_all(t, pooling, NULL);
+        if (counts.fp >= rate / 2 * (counts.fp + counts.tn))
             return;
     }
 }
