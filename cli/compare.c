@@ -1,6 +1,7 @@
 #include "cli.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -61,9 +62,26 @@ static dx_status write_documents(const cli_call *call, const dx_comparison *comp
     return status;
 }
 
+/* `--csv a.csv b.csv` is easily typed for two inputs, so only an earlier result is replaced. */
+static dx_status protect_data(const char *path, dx_error *error)
+{
+    static const char heading[] = "data_set,contender,";
+    struct stat about;
+    if (!path || stat(path, &about) != 0 || !S_ISREG(about.st_mode) || about.st_size == 0)
+        return DX_OK;
+    char start[sizeof heading];
+    FILE *file = fopen(path, "r");
+    bool ours = file && fgets(start, sizeof start, file) && strcmp(start, heading) == 0;
+    if (file)
+        fclose(file);
+    return ours ? DX_OK
+                : cli_fail(error, DX_BAD_USAGE,
+                           "--csv would replace %s, which holds other data; name a new file", path);
+}
+
 static dx_status run(const cli_call *call, dx_error *error)
 {
-    dx_status status = DX_OK;
+    dx_status status = protect_data(cli_value(call, "csv"), error);
     for (size_t i = 0; status == DX_OK && i < CLI_COUNT(files); i++)
         if (cli_value(call, files[i].flag))
             status = cli_check_output(call, cli_value(call, files[i].flag), error);

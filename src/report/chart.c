@@ -45,11 +45,6 @@ static void put_text(dx_writer *out, double x, double y, const char *attributes,
     dx_put(out, "</text>\n");
 }
 
-static void put_upright_text(dx_writer *out, double y, const char *text)
-{
-    put_text(out, -y, 11, MIDDLE " transform=\"rotate(-90)\"", text, 24);
-}
-
 static void put_segment(dx_writer *out, const char *kind, double x0, double y0, double x1,
                         double y1)
 {
@@ -131,7 +126,7 @@ static void put_axes(dx_writer *out, dx_axis *x, dx_axis *y)
         put_text(out, at, BOTTOM + 17, MIDDLE, tick_label(x, i, ticks).text, 9);
     }
     put_text(out, (LEFT + RIGHT) / 2.0, HEIGHT - 5, MIDDLE, x->title, 40);
-    put_upright_text(out, (TOP + BOTTOM) / 2.0, y->title);
+    put_text(out, -(TOP + BOTTOM) / 2.0, 11, MIDDLE " transform=\"rotate(-90)\"", y->title, 24);
 }
 
 static void put_point(dx_writer *out, const dx_axis *x, const dx_axis *y, double across, double up)
@@ -141,9 +136,12 @@ static void put_point(dx_writer *out, const dx_axis *x, const dx_axis *y, double
                 pixels(place(y, up, BOTTOM, TOP)).text);
 }
 
-static void put_band(dx_writer *out, const dx_axis *x, const dx_axis *y, const dx_series *series)
+/* Bands grow fainter as they grow in number, so that their overlap stays light. */
+static void put_band(dx_writer *out, const dx_axis *x, const dx_axis *y, const dx_series *series,
+                     size_t among)
 {
-    dx_putf(out, "<polygon class=\"band s%zu\" points=\"", series->style % STYLES);
+    dx_putf(out, "<polygon class=\"band s%zu\" opacity=\"%s\" points=\"", series->style % STYLES,
+            dx_fixed(fmin(0.16, 0.32 / (double)among), 3).text);
     for (size_t i = 0; i < series->count; i++)
         put_point(out, x, y, series->x[i], series->high[i]);
     for (size_t i = series->count; i-- > 0;)
@@ -173,7 +171,7 @@ void dx_put_line_chart(dx_writer *out, const char *caption, dx_axis x, dx_axis y
     put_axes(out, &x, &y);
     for (size_t i = 0; i < count; i++)
         if (series[i].low)
-            put_band(out, &x, &y, &series[i]);
+            put_band(out, &x, &y, &series[i], count);
     for (size_t i = 0; i < count; i++)
         put_line(out, &x, &y, &series[i]);
     end_figure(out);
@@ -211,7 +209,8 @@ void dx_put_bars(dx_writer *out, const char *caption, const dx_bar *bars, size_t
         double to = place(&scale, fmax(bars[i].value, 0), 0, 100);
         dx_put_element(out, "span", NULL, "%s", bars[i].name);
         dx_putf(out, "<div><i class=\"s%zu\" style=\"margin-left:%s%%;width:%s%%\"></i></div>",
-                bars[i].style % STYLES, pixels(from).text, pixels(to - from).text);
+                bars[i].style == DX_MUTED ? STYLES : bars[i].style % STYLES, pixels(from).text,
+                pixels(to - from).text);
         dx_put_element(out, "small", NULL, "%s", bars[i].label);
     }
     dx_put(out, "</div></figure>\n");
@@ -254,40 +253,5 @@ void dx_put_rank_diagram(dx_writer *out, const char *caption, const dx_ranked *r
             clique_at += CLIQUE_PITCH;
         }
     }
-    end_figure(out);
-}
-
-/* ---- Heat maps ---- */
-
-void dx_put_heat_map(dx_writer *out, const char *caption, dx_heat_axis x, dx_heat_axis y,
-                     const double *values)
-{
-    enum { EDGE = 84 };
-    double largest = 1e-9;
-    for (size_t i = 0; i < x.count * y.count; i++)
-        largest = fmax(largest, fabs(values[i]));
-    double wide = (WIDTH - EDGE) / (double)x.count;
-    double high = (BOTTOM - TOP) / (double)y.count;
-    begin_figure(out, caption, WIDTH, HEIGHT);
-    for (size_t row = 0; row < y.count; row++) {
-        double top = BOTTOM - high * (double)(row + 1);
-        put_text(out, EDGE - 5, top + high / 2 + 4, END, y.labels[row], 8);
-        for (size_t column = 0; column < x.count; column++) {
-            double value = values[row * x.count + column];
-            double left = EDGE + wide * (double)column;
-            dx_putf(out,
-                    "<rect class=\"mark s%d\" x=\"%s\" y=\"%s\" width=\"%s\" height=\"%s\" "
-                    "opacity=\"%s\"/>",
-                    value > 0, pixels(left).text, pixels(top).text, pixels(wide - 1).text,
-                    pixels(high - 1).text, dx_fixed(0.04 + 0.6 * fabs(value) / largest, 2).text);
-            put_text(out, left + wide / 2, top + high / 2 + 4, MIDDLE " class=\"name\"",
-                     dx_fixed(value, largest < 1 ? 2 : 1).text, 6);
-        }
-    }
-    for (size_t column = 0; column < x.count; column++)
-        put_text(out, EDGE + wide * ((double)column + 0.5), BOTTOM + 15, MIDDLE, x.labels[column],
-                 (size_t)(wide / 7.5));
-    put_text(out, (EDGE + WIDTH) / 2.0, HEIGHT - 5, MIDDLE, x.title, 32);
-    put_upright_text(out, (TOP + BOTTOM) / 2.0, y.title);
     end_figure(out);
 }

@@ -32,6 +32,9 @@ void dx_put_line_chart(dx_writer *out, const char *caption, dx_axis x, dx_axis y
 /* The key to styles 0 to count - 1. */
 void dx_put_legend(dx_writer *out, const char *const *names, size_t count);
 
+/* The style of a bar that is only there for reference. */
+#define DX_MUTED SIZE_MAX
+
 typedef struct dx_bar {
     const char *name;
     double value; /* a negative one extends to the left */
@@ -52,15 +55,5 @@ typedef struct dx_ranked {
 
 /* A critical-difference diagram (Demsar 2006) with one row for each contender, the best first. */
 void dx_put_rank_diagram(dx_writer *out, const char *caption, const dx_ranked *rows, size_t count);
-
-typedef struct dx_heat_axis {
-    const char *title;
-    const char *const *labels;
-    size_t count;
-} dx_heat_axis;
-
-/* `values` has a row of x.count for each y, from the bottom. Cells show their sign and size. */
-void dx_put_heat_map(dx_writer *out, const char *caption, dx_heat_axis x, dx_heat_axis y,
-                     const double *values);
 
 #endif

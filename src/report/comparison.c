@@ -47,12 +47,19 @@ const char *dx_study_problem(const dx_report *report, size_t index)
     return NULL;
 }
 
-static size_t count_protocols(const dx_study *study)
+const char *dx_protocol_place(dx_protocol protocol)
+{
+    static const char *const places[] = {"as published", "on sorted training rows",
+                                         "on rows in class order", "on held-out rows"};
+    return places[protocol];
+}
+
+bool dx_needs_overview(const dx_study *study)
 {
     size_t count = 0;
     for (dx_protocol protocol = 0; protocol < DX_PROTOCOL_COUNT; protocol++)
         count += dx_protocol_scored(study, protocol);
-    return count;
+    return count > 1 || study->set_count > 1;
 }
 
 static void put_text(const dx_report *report)
@@ -62,7 +69,7 @@ static void put_text(const dx_report *report)
     dx_put_wrapped(report->out, dx_study_outline(report));
     dx_put(report->out, "\n");
     dx_put_summary_table(report, dx_leading_protocol(study));
-    if (study->set_count > 1 || count_protocols(study) > 1)
+    if (dx_needs_overview(study))
         dx_put_overview_table(report);
     for (size_t i = 0; dx_study_problem(report, i); i++)
         dx_put_wrapped(report->out, dx_study_problem(report, i));
@@ -73,11 +80,9 @@ static void put_text(const dx_report *report)
 
 const char *dx_protocol_verdict(const dx_report *report, dx_protocol protocol)
 {
-    static const char *const where[] = {"as published", "on sorted training rows",
-                                        "on rows in class order", "on held-out rows"};
     const dx_study *study = report->study;
     return dx_phrase(report->arena, "%s %s. %s", dx_measure_named(study->measure)->title,
-                     where[protocol], study->contests[protocol].verdict);
+                     dx_protocol_place(protocol), study->contests[protocol].verdict);
 }
 
 dx_protocol dx_leading_protocol(const dx_study *study)

@@ -20,6 +20,12 @@ void dx_put_comparison_html(const dx_report *report);
 /* Whether any contender of the protocol has figures on any data set. */
 bool dx_protocol_scored(const dx_study *study, dx_protocol protocol);
 
+/* Ends a phrase such as "Accuracy on held-out rows". */
+const char *dx_protocol_place(dx_protocol protocol);
+
+/* False for one protocol on one data set, where the summary table says it all. */
+bool dx_needs_overview(const dx_study *study);
+
 /* The one that the charts show: held-out if it was run. */
 dx_protocol dx_leading_protocol(const dx_study *study);
 

@@ -128,7 +128,8 @@ static void put_convergence(section s)
     dx_put_element(
         out, "p", "note",
         "As in the paper's Figure 2: the best candidate so far, as the mean of the runs, "
-        "with a band of one standard deviation. Held-out rows never steer the search.");
+        "with a band of one standard deviation. Held-out rows never steer the search; a method "
+        "that does not watch them has no curve there.");
     dx_put(out, "<div class=\"keyed\">");
     dx_put_legend(out, names, s.count);
     dx_put(out, "<div class=\"charts twins\">\n");
@@ -168,6 +169,33 @@ static void put_times(section s)
 
 /* ---- The page ---- */
 
+/* The ranked measure on the only data set. */
+static void put_scores(section s)
+{
+    const dx_study *study = s.report->study;
+    dx_arena *arena = s.report->arena;
+    dx_bar *bars = dx_new(arena, dx_bar, s.count + 1);
+    size_t count = 0;
+    double baseline = NAN;
+    for (size_t i = 0; bars && i < s.count; i++) {
+        const double *figures = study->sets->entries[s.first + i].figures;
+        const char *shown = dx_show_measure(arena, study->measure, figures[study->measure]);
+        if (shown)
+            bars[count++] =
+                (dx_bar){study->contenders[s.first + i].name, figures[study->measure], shown, i};
+        baseline = fmax(baseline, figures[DX_MEASURE_BASELINE]);
+    }
+    if (count > 0 && study->measure == DX_MEASURE_ACCURACY)
+        bars[count++] = (dx_bar){"larger class", baseline,
+                                 dx_show_measure(arena, DX_MEASURE_BASELINE, baseline), DX_MUTED};
+    dx_put_element(s.report->out, "h3", NULL, "%s (%%) %s", dx_measure_named(study->measure)->title,
+                   dx_protocol_place(s.protocol));
+    dx_put_bars(s.report->out, NULL, bars, count, 1);
+    if (s.protocol != DX_HELD_OUT)
+        dx_put_element(s.report->out, "p", "warning", "%s: %s.", dx_protocol_name(s.protocol),
+                       dx_protocol_meaning(s.protocol));
+}
+
 static void put_findings(const dx_report *report)
 {
     const dx_study *study = report->study;
@@ -179,7 +207,10 @@ static void put_findings(const dx_report *report)
                            dx_protocol_verdict(report, protocol));
     for (size_t i = 0; dx_study_problem(report, i); i++)
         dx_put_element(report->out, "p", "warning", "%s", dx_study_problem(report, i));
-    dx_put_overview_table(report);
+    if (dx_needs_overview(study))
+        dx_put_overview_table(report);
+    else
+        put_scores(section_of(report, dx_leading_protocol(study)));
 }
 
 void dx_put_comparison_html(const dx_report *report)

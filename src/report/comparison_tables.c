@@ -34,11 +34,11 @@ const char *dx_show_measure(dx_arena *arena, dx_measure measure, double value)
     return show(arena, measure, value, value);
 }
 
-static dx_cell cell_of(dx_arena *arena, dx_measure measure, double value, double sd)
+static dx_grid_cell cell_of(dx_arena *arena, dx_measure measure, double value, double sd)
 {
     bool exact = measure == DX_MEASURE_KEPT || (measure == DX_MEASURE_EVALUATIONS && sd == 0);
-    return (dx_cell){show(arena, measure, value, value),
-                     exact || isnan(value) ? NULL : show(arena, measure, sd, value)};
+    return (dx_grid_cell){show(arena, measure, value, value),
+                          exact || isnan(value) ? NULL : show(arena, measure, sd, value)};
 }
 
 static const char *title_of(dx_arena *arena, dx_measure measure)
@@ -49,10 +49,22 @@ static const char *title_of(dx_arena *arena, dx_measure measure)
     return dx_phrase(arena, "%s%s", dx_measure_named(measure)->title, unit);
 }
 
-static const char *titled(const dx_report *report, const char *what, dx_protocol protocol)
+static void warn(const dx_report *report, dx_grid *grid, dx_protocol protocol)
 {
-    return dx_phrase(report->arena, "%s; %s: %s", what, dx_protocol_name(protocol),
-                     dx_protocol_meaning(protocol));
+    grid->note = dx_phrase(report->arena, "%s: %s.%s%s", dx_protocol_name(protocol),
+                           dx_protocol_meaning(protocol), grid->note ? " " : "",
+                           grid->note ? grid->note : "");
+}
+
+/* Each table says which rows were scored, since it may be copied out by itself. */
+static void put_titled(const dx_report *report, dx_grid *grid, const char *what,
+                       dx_protocol protocol)
+{
+    grid->title = dx_phrase(report->arena, "%s %s", what, dx_protocol_place(protocol));
+    if (protocol == DX_SORTED || protocol == DX_CLASS_ORDER)
+        warn(report, grid, protocol);
+    if (grid->rows > 0)
+        report->put_grid(report->out, grid);
 }
 
 /* Only the learned method can turn a search's result down. */
@@ -104,7 +116,7 @@ static bool add_set_row(sheet *s, const dx_study_set *set, bool spreads)
 {
     const dx_study *study = s->report->study;
     const char *flag = set->missing ? " (missing)" : set->problem ? " (unusable)" : "";
-    dx_cell *cells =
+    dx_grid_cell *cells =
         dx_grid_add_row(&s->grid, dx_phrase(s->report->arena, "%s%s", set->name, flag));
     bool marked = false;
     for (size_t i = 0; i < s->count; i++) {
@@ -146,7 +158,7 @@ static size_t add_mean_row(sheet *s, const char *group, size_t shown)
     }
     if (count < 2 || count == shown)
         return count;
-    dx_cell *cells = dx_grid_add_row(
+    dx_grid_cell *cells = dx_grid_add_row(
         &s->grid, dx_phrase(arena, "Mean of %zu %s", count, group ? group : "sets"));
     for (size_t i = 0; i < s->count; i++)
         cells[i] = cell_of(arena, s->columns[i].measure,
@@ -191,8 +203,7 @@ void dx_put_overview_table(const dx_report *report)
     s.grid.title = dx_phrase(report->arena, "%s (%%)", dx_measure_named(study->measure)->title);
     for (dx_protocol protocol = DX_CLASS_ORDER; protocol >= DX_SORTED; protocol--)
         if (dx_protocol_scored(study, protocol))
-            s.grid.note = dx_phrase(report->arena, "%s: %s. %s", dx_protocol_name(protocol),
-                                    dx_protocol_meaning(protocol), s.grid.note ? s.grid.note : "");
+            warn(report, &s.grid, protocol);
     if (s.count > 0)
         report->put_grid(report->out, &s.grid);
 }
@@ -202,9 +213,9 @@ void dx_put_paper_tables(const dx_report *report, dx_protocol protocol)
     static const struct {
         const char *title;
         dx_measure measures[3];
-    } tables[] = {{"Accuracy, sensitivity and specificity (%), as in the paper's Table II",
+    } tables[] = {{"Table II: accuracy, sensitivity and specificity (%)",
                    {DX_MEASURE_ACCURACY, DX_MEASURE_SENSITIVITY, DX_MEASURE_SPECIFICITY}},
-                  {"F-measure, precision and recall (%), as in the paper's Table III",
+                  {"Table III: F-measure, precision and recall (%)",
                    {DX_MEASURE_F, DX_MEASURE_PRECISION, DX_MEASURE_RECALL}},
                   {"MCC, AUC and training fitness (%)",
                    {DX_MEASURE_MCC, DX_MEASURE_AUC, DX_MEASURE_FITNESS}}};
@@ -218,17 +229,16 @@ void dx_put_paper_tables(const dx_report *report, dx_protocol protocol)
                 add_column(&s, (column){i, *m}, study->contenders[i].name,
                            *m == DX_MEASURE_FITNESS ? "Fitness" : dx_measure_named(*m)->title);
         add_rows(&s, true);
-        s.grid.title = titled(report, tables[table].title, protocol);
         if (s.count > 0)
-            report->put_grid(report->out, &s.grid);
+            put_titled(report, &s.grid, tables[table].title, protocol);
     }
 }
 
 /* ---- A row for each measure ---- */
 
 /* Over the complete data sets: the mean of their figures, and of their spreads between runs. */
-static dx_cell summary_cell(const dx_report *report, size_t contender, dx_measure measure,
-                            double *values)
+static dx_grid_cell summary_cell(const dx_report *report, size_t contender, dx_measure measure,
+                                 double *values)
 {
     const dx_study *study = report->study;
     double *deviations = values + study->set_count;
@@ -249,12 +259,12 @@ static void add_measure_row(const dx_report *report, dx_grid *grid, size_t first
                             dx_measure measure, double *scratch)
 {
     const dx_study *study = report->study;
-    dx_cell *cells = dx_grid_add_row(grid, title_of(report->arena, measure));
+    dx_grid_cell *cells = dx_grid_add_row(grid, title_of(report->arena, measure));
     bool filled = false;
     for (size_t i = 0; i < grid->columns - 1; i++) {
         const dx_contender *contender = &study->contenders[first + i];
         bool applies = measure != DX_MEASURE_KEPT || may_discard(contender);
-        cells[i] = applies ? summary_cell(report, first + i, measure, scratch) : (dx_cell){0};
+        cells[i] = applies ? summary_cell(report, first + i, measure, scratch) : (dx_grid_cell){0};
         filled |= cells[i].text != NULL;
     }
     grid->rows -= !filled;
@@ -277,25 +287,23 @@ void dx_put_summary_table(const dx_report *report, dx_protocol protocol)
         if (measure != DX_MEASURE_RECALL) /* it is the sensitivity */
             add_measure_row(report, &grid, first, measure, scratch);
     if (contest->mean_ranks) {
-        dx_cell *cells = dx_grid_add_row(&grid, "Mean rank");
+        dx_grid_cell *cells = dx_grid_add_row(&grid, "Mean rank");
         for (size_t i = 0; i < count; i++)
             cells[i].text =
                 dx_phrase(report->arena, "%s", dx_fixed(contest->mean_ranks[first + i], 2).text);
         grid.totals = 1;
     }
-    const char *over = study->set_count > 1 ? ", averaged over the data sets" : "";
-    grid.title = titled(
-        report, dx_phrase(report->arena, "Measures (%%) and their deviation between runs%s", over),
-        protocol);
-    if (grid.rows > 0)
-        report->put_grid(report->out, &grid);
+    grid.note = study->set_count > 1 ? "Means over the data sets; \u00b1 is the mean of their "
+                                       "standard deviations between runs."
+                                     : "\u00b1 is the standard deviation between runs.";
+    put_titled(report, &grid, "Measures (%)", protocol);
 }
 
 /* ---- A row for each pair ---- */
 
-static dx_cell number_cell(dx_arena *arena, double value, dx_digits digits)
+static dx_grid_cell number_cell(dx_arena *arena, double value, dx_digits digits)
 {
-    return (dx_cell){isnan(value) ? NULL : dx_phrase(arena, "%s", digits.text)};
+    return (dx_grid_cell){isnan(value) ? NULL : dx_phrase(arena, "%s", digits.text)};
 }
 
 void dx_put_pairs_table(const dx_report *report, dx_protocol protocol)
@@ -310,7 +318,7 @@ void dx_put_pairs_table(const dx_report *report, dx_protocol protocol)
     grid.headings = headings;
     for (const dx_pair *pair = contest->pairs; pair < contest->pairs + contest->pair_count;
          pair++) {
-        dx_cell *cells =
+        dx_grid_cell *cells =
             dx_grid_add_row(&grid, dx_phrase(arena, "%s vs %s", study->contenders[pair->first].name,
                                              study->contenders[pair->second].name));
         dx_test test = pair->test;
@@ -320,10 +328,9 @@ void dx_put_pairs_table(const dx_report *report, dx_protocol protocol)
         cells[3] = number_cell(arena, test.p, dx_significant(pair->adjusted_p, 2));
         cells[3].best = dx_contest_separates(contest, pair->first, pair->second);
     }
-    const char *test = contest->mean_ranks ? "Wilcoxon signed-rank" : "Corrected resampled t";
-    grid.title = titled(
-        report, dx_phrase(arena, "%s tests of %s", test, dx_measure_named(study->measure)->choice),
-        protocol);
+    const char *test = contest->mean_ranks ? "Wilcoxon signed-rank " : "Corrected resampled t-";
     grid.note = "Differences are in percentage points, and a marked one is significant at 5%.";
-    report->put_grid(report->out, &grid);
+    put_titled(report, &grid,
+               dx_phrase(arena, "%stests of %s", test, dx_measure_named(study->measure)->choice),
+               protocol);
 }

@@ -12,25 +12,25 @@ bool dx_grid_start(dx_grid *grid, size_t columns, size_t most_rows, dx_arena *ar
     *grid = (dx_grid){.columns = columns};
     grid->groups = dx_new(arena, const char *, columns);
     grid->headings = dx_new(arena, const char *, columns);
-    grid->cells = dx_new(arena, dx_cell, (columns * most_rows));
+    grid->cells = dx_new(arena, dx_grid_cell, (columns * most_rows));
     return !arena->failed;
 }
 
-dx_cell *dx_grid_add_row(dx_grid *grid, const char *name)
+dx_grid_cell *dx_grid_add_row(dx_grid *grid, const char *name)
 {
-    dx_cell *row = grid->cells + grid->rows++ * grid->columns;
+    dx_grid_cell *row = grid->cells + grid->rows++ * grid->columns;
     row->text = name;
     return row + 1;
 }
 
 /* ---- Layout ---- */
 
-static const dx_cell *cell_at(const dx_grid *grid, size_t row, size_t column)
+static const dx_grid_cell *cell_at(const dx_grid *grid, size_t row, size_t column)
 {
     return &grid->cells[row * grid->columns + column];
 }
 
-static const char *text_of(const dx_cell *cell) { return cell->text ? cell->text : "-"; }
+static const char *text_of(const dx_grid_cell *cell) { return cell->text ? cell->text : "-"; }
 
 static size_t length(const char *text)
 {
@@ -55,7 +55,7 @@ typedef struct widths {
     size_t value, tail;
 } widths;
 
-static size_t tail_length(const dx_cell *cell)
+static size_t tail_length(const dx_grid_cell *cell)
 {
     return (cell->spread ? 2 + length(cell->spread) : 0) + cell->best;
 }
@@ -176,7 +176,7 @@ static void put_text_groups(dx_writer *out, block b)
 }
 
 /* Writes the row `cells`, or the headings for NULL, and returns the block's width. */
-static size_t put_text_row(dx_writer *out, block b, const dx_cell *cells)
+static size_t put_text_row(dx_writer *out, block b, const dx_grid_cell *cells)
 {
     line l = {out, 0};
     put_at(&l, 0, cells ? text_of(cells) : b.grid->headings[0]);
@@ -188,7 +188,7 @@ static size_t put_text_row(dx_writer *out, block b, const dx_cell *cells)
             put_at(&l, edge - length(b.grid->headings[column]), b.grid->headings[column]);
             continue;
         }
-        const dx_cell *cell = &cells[column];
+        const dx_grid_cell *cell = &cells[column];
         put_at(&l, edge - width.tail - length(text_of(cell)), text_of(cell));
         put_at(&l, 0, cell->spread ? " \u00b1" : "");
         put_at(&l, 0, cell->spread ? cell->spread : "");
@@ -255,7 +255,7 @@ static void put_html_row(dx_writer *out, block b, size_t row)
     dx_put_element(out, "span", NULL, "%s", text_of(cell_at(b.grid, row, 0)));
     dx_put(out, "</th>");
     for (size_t column = b.first; column < b.end; column++) {
-        const dx_cell *cell = cell_at(b.grid, row, column);
+        const dx_grid_cell *cell = cell_at(b.grid, row, column);
         dx_putf(out, "<td%s>%s", edge_class(b, column), cell->best ? "<b>" : "");
         dx_put_html(out, text_of(cell));
         dx_put(out, cell->best ? "</b>" : "");
@@ -309,7 +309,7 @@ static void put_latex_row(dx_writer *out, block b, size_t row)
     dx_put_latex(out, text_of(cell_at(b.grid, row, 0)));
     dx_put(out, "}");
     for (size_t column = b.first; column < b.end; column++) {
-        const dx_cell *cell = cell_at(b.grid, row, column);
+        const dx_grid_cell *cell = cell_at(b.grid, row, column);
         dx_put(out, cell->best ? " & \\textbf{" : " & ");
         dx_put_latex(out, text_of(cell));
         dx_put(out, cell->best ? "}" : "");

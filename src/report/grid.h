@@ -6,18 +6,18 @@
 #include "base/arena.h"
 #include "base/writer.h"
 
-typedef struct dx_cell {
+typedef struct dx_grid_cell {
     const char *text;   /* NULL shows as a dash */
     const char *spread; /* follows a plus-minus sign, or is NULL */
     bool best;
-} dx_cell;
+} dx_grid_cell;
 
 typedef struct dx_grid {
     const char *title;
     const char *note;             /* or NULL */
     const char **groups;          /* a heading over neighbouring columns that share it, or NULL */
     const char **headings;        /* one for each column */
-    dx_cell *cells;               /* row by row; the first column names the row */
+    dx_grid_cell *cells;          /* row by row; the first column names the row */
     size_t columns, rows, totals; /* the last `totals` rows sum up the others */
 } dx_grid;
 
@@ -25,7 +25,7 @@ typedef struct dx_grid {
 bool dx_grid_start(dx_grid *grid, size_t columns, size_t most_rows, dx_arena *arena);
 
 /* Adds a row, and returns its cells from the second on. */
-dx_cell *dx_grid_add_row(dx_grid *grid, const char *name);
+dx_grid_cell *dx_grid_add_row(dx_grid *grid, const char *name);
 
 /* Text for a terminal must hold no control characters; the other two escape it. */
 typedef void (*dx_grid_writer)(dx_writer *out, const dx_grid *grid);

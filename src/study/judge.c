@@ -4,9 +4,6 @@
 
 #include <stdlib.h>
 
-/* Wilcoxon's smallest p on n data sets is 2 / 2^n. */
-#define FEWEST_SETS_FOR_A_WINNER 6
-
 /* In a test, an undefined measure counts as 0, as it does in training. */
 static double or_zero(double value) { return isnan(value) ? 0 : value; }
 
@@ -130,6 +127,11 @@ static size_t list_beaten(dx_study *study, const dx_contest *contest, size_t con
     return beaten;
 }
 
+static const char *p_value(dx_arena *arena, double p)
+{
+    return p < 0.001 ? "p < 0.001" : dx_phrase(arena, "p = %s", dx_significant(p, 2).text);
+}
+
 static const char *evidence(const field *f, const dx_contest *contest)
 {
     dx_arena *arena = &f->study->arena;
@@ -139,12 +141,21 @@ static const char *evidence(const field *f, const dx_contest *contest)
     if (contest->pair_count == 1 && isnan(contest->pairs[0].test.p))
         return "the runs do not vary, so there is nothing to test";
     if (contest->pair_count == 1)
-        return dx_phrase(arena, "%s, p = %s", test,
-                         dx_significant(contest->pairs[0].test.p, 2).text);
+        return dx_phrase(arena, "%s, %s", test, p_value(arena, contest->pairs[0].test.p));
     if (contest->mean_ranks)
-        test = dx_phrase(arena, "Friedman p = %s; %s", dx_significant(contest->friedman.p, 2).text,
-                         test);
+        test = dx_phrase(arena, "Friedman %s; %s", p_value(arena, contest->friedman.p), test);
     return dx_phrase(arena, "%s with Holm's correction, at the 5%% level", test);
+}
+
+/* Wilcoxon's smallest p on n data sets is 2 / 2^n, which Holm multiplies by the number of pairs. */
+static const char *why_nobody_won(const field *f, const dx_contest *contest)
+{
+    size_t needed = (size_t)log2(2 * (double)contest->pair_count / DX_SIGNIFICANT) + 1;
+    if (!contest->mean_ranks || f->rows >= needed)
+        return "no two contenders differ significantly";
+    return dx_phrase(&f->study->arena,
+                     "telling %zu contenders apart by rank takes at least %zu data sets", f->count,
+                     needed);
 }
 
 static void give_verdict(const field *f, dx_contest *contest)
@@ -164,10 +175,7 @@ static void give_verdict(const field *f, dx_contest *contest)
     const char *outcome = "No winner";
     if (contest->winner != DX_NOBODY)
         outcome = dx_phrase(arena, "The winner is %s", study->contenders[contest->winner].name);
-    if (!found)
-        found = contest->mean_ranks && f->rows < FEWEST_SETS_FOR_A_WINNER
-                    ? "a rank test needs at least six data sets to find one"
-                    : "no difference is significant";
+    found = found ? found : why_nobody_won(f, contest);
     contest->verdict = dx_phrase(arena, "%s: %s (%s).", outcome, found, evidence(f, contest));
 }
 

@@ -90,7 +90,7 @@ static dx_status fit_and_score(const parts *p, bool test_file, const dx_options 
     if (status == DX_OK) {
         *result = result_of(model, &evaluation->metrics);
         result->training_rows = (double)training->rows;
-        result->seconds = seconds;
+        result->seconds = seconds - model->fitted.search.monitor_seconds;
     }
     dx_evaluation_free(evaluation);
     dx_model_free(model);

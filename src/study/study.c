@@ -7,17 +7,6 @@
 #include <string.h>
 #include <strings.h>
 
-const char *dx_phrase(dx_arena *arena, const char *format, ...)
-{
-    char text[2048];
-    va_list arguments;
-    va_start(arguments, format);
-    dx_format_message(text, sizeof text, format, arguments);
-    va_end(arguments);
-    const char *kept = dx_arena_text(arena, text);
-    return kept ? kept : "";
-}
-
 static bool name_is_taken(const dx_study *study, const char *name)
 {
     for (size_t i = 0; i < study->set_count; i++)

@@ -6,6 +6,7 @@
 #ifndef DX_STUDY_STUDY_H
 #define DX_STUDY_STUDY_H
 
+#include "base/phrase.h"
 #include "base/team.h"
 #include "metrics/folds.h"
 #include "study/run.h"
@@ -138,8 +139,5 @@ typedef struct dx_convergence {
 
 /* False if no search ran, or if memory runs out. */
 bool dx_convergence_of(const dx_entry *entry, dx_convergence *curve);
-
-/* Formats text that is safe to show anywhere. Gives "" if the arena fails. */
-const char *dx_phrase(dx_arena *arena, const char *format, ...) DX_PRINTF(2, 3);
 
 #endif
