@@ -132,7 +132,7 @@ static void plain_prepare(workload *w)
     uint16_t *deck = dx_new(&w->arena, uint16_t, w->cells->count);
     w->schedule = dx_new(&w->arena, uint16_t, w->rows.count * samples);
     w->events = dx_new(&w->arena, uint8_t, w->rows.count * samples);
-    w->shuffled = dx_new(&w->arena, float, w->rows.count *inputs);
+    w->shuffled = dx_new(&w->arena, float, (w->rows.count + BLOCK) * inputs);
     w->classes = dx_new(&w->arena, uint8_t, w->rows.count);
     for (size_t row = 0; row < w->rows.count; row++) {
         if (row % round_rows == 0)
@@ -236,7 +236,8 @@ static bool compare(workload *w, const dx_options *options)
         agree &= fast.fitness == plain.fitness;
         printf("  %-8s %9.4f s %7.3f ns per row and candidate %6.1f times as fast%s\n",
                dx_isa_name((dx_isa)isa), fast.seconds, fast.seconds / work,
-               plain.seconds / fast.seconds, agree ? "" : "  FITNESS DIFFERS");
+               plain.seconds / fast.seconds,
+               fast.fitness == plain.fitness ? "" : "  FITNESS DIFFERS");
     }
     return agree;
 }
