@@ -20,7 +20,8 @@ typedef struct dx_training {
     const dx_frame *held_out;
     const uint8_t *held_out_classes;
 
-    /* For ordered rows, else NULL. A method that can fills in each row's held-out score. */
+    /* For ordered rows, else NULL. A method fills in each row's held-out score, or leaves the
+     * first NaN to have the finished model score them. */
     const struct dx_timeline *timeline;
     double *held_out_scores;
 } dx_training;

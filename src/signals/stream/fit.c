@@ -159,8 +159,14 @@ static dx_status learn_best_scorer(dx_stream_fit *fit, dx_stream_model *model, d
 static dx_status ignore_order(const dx_training *training, dx_stream_model *model,
                               dx_fitted *fitted, dx_error *error)
 {
-    dx_note(training->options, "the order of these rows tells nothing, so each is scored alone");
+    dx_note(training->options, "the order of these rows does not help, so each is scored alone");
+    dx_search_record_free(&fitted->search);
+    fitted->search = (dx_search_record){0};
+    fitted->search_discarded = false;
     DX_TRY(dx_learned.fit(training, fitted, error));
+    model->detector.history_count = 0;
+    if (training->held_out_scores)
+        training->held_out_scores[0] = NAN;
     dx_stream_row_by_row(model, fitted->state);
     return DX_OK;
 }
@@ -173,6 +179,8 @@ static void settle(const dx_stream_fit *fit, dx_stream_model *model)
         detector->history_count = (uint32_t)model->scored_history;
     if (detector->pooling.evidence_weight == 0)
         dx_stream_use_scorer(model, NULL);
+    if (fit->training->classes)
+        dx_note(fit->training->options, "objective: %s", dx_objective_name(fit->objective.kind));
     size_t gauges = 0;
     for (size_t i = 0; i < detector->history_count; i++)
         gauges += detector->history[i].kind >= DX_DEPARTURE;
@@ -203,6 +211,11 @@ static dx_status fit_stream(dx_stream_fit *fit, dx_stream_model *model, dx_fitte
     if (!order_tells)
         return ignore_order(training, model, fitted, error);
     DX_TRY(dx_tune_cells(fit, model, fitted, error));
+    /* Where many episodes show no use for order, shuffled folds fit the finer scorer. */
+    const dx_pooling *pooling = &model->detector.pooling;
+    if (fit->eventful && !model->scored_history && pooling->lifespan == 0 &&
+        pooling->danger_weight == 0)
+        return ignore_order(training, model, fitted, error);
     settle(fit, model);
     return DX_OK;
 }

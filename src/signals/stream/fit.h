@@ -29,6 +29,7 @@ typedef struct dx_stream_fit {
     bool has_gauges;
     bool eventful; /* there are so many episodes that held-out stretches can be trusted */
 
+    dx_objective objective;
     float *logits, *dangers; /* of each row, held out; zero without a scorer, or without gauges */
 
     float *worker_values;    /* [worker][2][rows] */
@@ -82,7 +83,7 @@ dx_status dx_select_history(dx_stream_fit *fit, bool *labels_last, dx_error *err
 dx_status dx_fit_gauges(dx_stream_fit *fit, dx_error *error);
 
 /* Sets the model's pooling and calibration, and the training's held-out scores. */
-dx_status dx_tune_cells(const dx_stream_fit *fit, dx_stream_model *model, dx_fitted *fitted,
+dx_status dx_tune_cells(dx_stream_fit *fit, dx_stream_model *model, dx_fitted *fitted,
                         dx_error *error);
 
 #endif

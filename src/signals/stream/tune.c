@@ -204,7 +204,9 @@ static dx_status scan_mix(const tuner *t, const float *mix, dx_pooling *best, do
         double value = i == 0
                            ? scan_biases(t, &pooling, alone, alone)
                            : scan_biases(t, &pooling, fmin(alone, means[0]), fmax(alone, means[1]));
-        if (i == 0 || wins(value, *best_value, LIFESPAN_SHARE)) {
+        /* Pooling at all is a larger step than pooling for longer. */
+        bool first_pooling = i > 0 && best->lifespan == 0 && t->fit->eventful;
+        if (i == 0 || wins(value, *best_value, first_pooling ? MIX_SHARE : LIFESPAN_SHARE)) {
             *best_value = value;
             *best = pooling;
         }
@@ -414,7 +416,8 @@ static bool allocate(tuner *t)
     return !t->arena.failed;
 }
 
-static dx_status tune(tuner *t, dx_stream_model *model, dx_fitted *fitted, dx_error *error)
+static dx_status tune(tuner *t, dx_stream_fit *fit, dx_stream_model *model, dx_fitted *fitted,
+                      dx_error *error)
 {
     const dx_training *training = t->fit->training;
     if (!allocate(t))
@@ -426,11 +429,11 @@ static dx_status tune(tuner *t, dx_stream_model *model, dx_fitted *fitted, dx_er
         DX_TRY(tune_with_labels(t, fitted, error));
         if (!isnan(rate))
             bias_for_false_alarms(t, &t->detector.pooling, rate);
-        dx_note(training->options, "objective: %s", dx_objective_name(t->objective.kind));
     } else {
         tune_on_normal_rows(t, isnan(rate) ? DEFAULT_FALSE_ALARMS : rate);
     }
     model->detector.pooling = t->detector.pooling;
+    fit->objective = t->objective;
     float *pooled = t->k;
     run_all(t, &t->detector.pooling, pooled);
     calibrate(t, pooled, model);
@@ -439,12 +442,12 @@ static dx_status tune(tuner *t, dx_stream_model *model, dx_fitted *fitted, dx_er
     return DX_OK;
 }
 
-dx_status dx_tune_cells(const dx_stream_fit *fit, dx_stream_model *model, dx_fitted *fitted,
+dx_status dx_tune_cells(dx_stream_fit *fit, dx_stream_model *model, dx_fitted *fitted,
                         dx_error *error)
 {
     tuner t = {.fit = fit, .detector = model->detector};
     t.detector.order = fit->timeline->order;
-    dx_status status = tune(&t, model, fitted, error);
+    dx_status status = tune(&t, fit, model, fitted, error);
     dx_arena_free(&t.arena);
     return status;
 }
