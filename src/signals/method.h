@@ -42,6 +42,12 @@ typedef struct dx_term {
     double importance; /* its mean absolute size on the training rows */
 } dx_term;
 
+/* Two features that matter together. */
+typedef struct dx_pair {
+    size_t features[2];
+    double importance; /* the root mean square of their joint effect, beyond their own */
+} dx_pair;
+
 /* For a method whose score is a monotone map of a logit, which is a base plus terms. */
 typedef struct dx_explainer {
     size_t (*term_count)(const void *state);
@@ -52,6 +58,8 @@ typedef struct dx_explainer {
     float (*effect)(const void *state, size_t term, float value);
     /* A numeric feature's quantile on the training rows, which is the axis of its curve. */
     float (*quantile)(const void *state, size_t feature, double probability);
+    /* Fills up to `most` pairs, strongest first, and returns how many. May be NULL. */
+    size_t (*pairs)(const void *state, dx_pair *pairs, size_t most);
 } dx_explainer;
 
 typedef struct dx_method {
