@@ -31,6 +31,10 @@ VECTOR_OP unsigned part_bits(part_mask mask) { return (unsigned)_mm256_movemask_
 VECTOR_OP part_float part_min(part_float a, part_float b) { return _mm256_min_ps(a, b); }
 VECTOR_OP part_float part_max(part_float a, part_float b) { return _mm256_max_ps(a, b); }
 VECTOR_OP part_float part_sqrt(part_float a) { return _mm256_sqrt_ps(a); }
+VECTOR_OP part_float part_load_shorts(const uint16_t *from)
+{
+    return _mm256_cvtepi32_ps(_mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)from)));
+}
 VECTOR_OP part_float part_load_bytes(const uint8_t *from)
 {
     return _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)from)));

@@ -31,6 +31,10 @@ VECTOR_OP unsigned part_bits(part_mask mask) { return mask; }
 VECTOR_OP part_float part_min(part_float a, part_float b) { return _mm512_min_ps(a, b); }
 VECTOR_OP part_float part_max(part_float a, part_float b) { return _mm512_max_ps(a, b); }
 VECTOR_OP part_float part_sqrt(part_float a) { return _mm512_sqrt_ps(a); }
+VECTOR_OP part_float part_load_shorts(const uint16_t *from)
+{
+    return _mm512_cvtepi32_ps(_mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i *)from)));
+}
 VECTOR_OP part_float part_load_bytes(const uint8_t *from)
 {
     return _mm512_cvtepi32_ps(_mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)from)));

@@ -34,6 +34,10 @@ VECTOR_OP part_float part_max(part_float a, part_float b)
     return vbslq_f32(vcgtq_f32(a, b), a, b);
 }
 VECTOR_OP part_float part_sqrt(part_float a) { return vsqrtq_f32(a); }
+VECTOR_OP part_float part_load_shorts(const uint16_t *from)
+{
+    return vcvtq_f32_u32(vmovl_u16(vld1_u16(from)));
+}
 VECTOR_OP part_float part_load_bytes(const uint8_t *from)
 {
     return vcvtq_f32_u32((uint32x4_t){from[0], from[1], from[2], from[3]});

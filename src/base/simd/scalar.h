@@ -22,6 +22,7 @@ VECTOR_OP unsigned part_bits(part_mask mask) { return mask; }
 VECTOR_OP part_float part_min(part_float a, part_float b) { return a < b ? a : b; }
 VECTOR_OP part_float part_max(part_float a, part_float b) { return a > b ? a : b; }
 VECTOR_OP part_float part_sqrt(part_float a) { return sqrtf(a); }
+VECTOR_OP part_float part_load_shorts(const uint16_t *from) { return *from; }
 VECTOR_OP part_float part_load_bytes(const uint8_t *from) { return *from; }
 VECTOR_OP part_float part_lookup(const float *table, size_t size, part_float index)
 {

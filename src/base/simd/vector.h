@@ -129,6 +129,13 @@ VECTOR_OP vfloat v_load_bytes(const uint8_t *from)
     return out;
 }
 
+VECTOR_OP vfloat v_load_shorts(const uint16_t *from)
+{
+    vfloat out;
+    EACH_PART out.part[p] = part_load_shorts(from + p * PART_LANES);
+    return out;
+}
+
 /* Truncates values in 0..255. */
 VECTOR_OP void v_store_bytes(uint8_t *to, vfloat a)
 {

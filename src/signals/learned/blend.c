@@ -7,11 +7,10 @@
  * proportion, and danger should count for nothing. */
 #define TABLES_SHARE 0.5
 #define SUM_PRECISION 4.0
-#define SHARE_PRECISION 20.0
+#define SHARE_PRECISION 8.0
 #define DANGER_PRECISION 4.0
 /* What a source must save to stay: log-likelihood, and a share of the loss. */
 #define DANGER_FEE 2.5
-#define TABLES_FEE 0.0
 #define SHARE_FEE 0.002
 
 #define MOST (DX_SOURCES + 1)
@@ -163,7 +162,7 @@ dx_blend dx_blend_fit(dx_held_out *held)
         tried[DX_CURVES] = tried[source] = true;
         dx_blend blend;
         double loss = fit_sources(held, tried, &blend);
-        double fee = (source == DX_TABLES ? TABLES_FEE : DANGER_FEE) + SHARE_FEE * best_loss;
+        double fee = (source == DX_TABLES ? 0 : DANGER_FEE) + SHARE_FEE * best_loss;
         if (loss + fee < best_loss) {
             best = blend;
             best_loss = loss;

@@ -64,7 +64,7 @@ dx_status dx_blend_search(dx_blend *blend, dx_held_out *held, const dx_objective
  * but solved, and are also rare by normal standards, the risk that is left is the unknown kinds.
  * The first function tells whether that is so. The second then adds as much danger as costs the
  * objective next to nothing. */
-bool dx_fears_the_unknown(const dx_blend *blend, dx_held_out *held, const dx_objective *objective);
+bool dx_fears_the_unknown(const dx_blend *blend, dx_held_out *held);
 dx_status dx_add_caution(dx_blend *blend, dx_held_out *held, const dx_objective *objective,
                          dx_error *error);
 

@@ -6,7 +6,7 @@
 /* With no labels. The spreads are in each measure's own units; one that hardly varies among normal
  * rows is not blown up to match the others. */
 #define RARITY_SHARE 1.0
-#define RELATIONS_SHARE 0.5
+#define RELATIONS_SHARE 0.35
 #define CONTRAST_SHARE 1.0
 #define LEAST_SPREAD 1.0
 #define USUAL_FALSE_ALARMS 0.01
@@ -14,7 +14,7 @@
 /* With labels. */
 #define CAUTIOUS_RARITY 0.5
 #define CAUTIOUS_CONTRAST 1.0
-#define SOLVED 0.99 /* the objective at which known anomalies are all but solved */
+#define SOLVED 0.985 /* the MCC at which known anomalies are all but solved */
 #define FEWEST_NORMALS 1000
 #define LEAST_RARITY 2.0   /* of the mean anomaly, in standard deviations of normal rows */
 #define CAUTION_COST 0.003 /* of the objective */
@@ -56,10 +56,11 @@ dx_status dx_blend_danger(dx_held_out *held, dx_blend *blend, dx_error *error)
     return DX_OK;
 }
 
-bool dx_fears_the_unknown(const dx_blend *blend, dx_held_out *held, const dx_objective *objective)
+bool dx_fears_the_unknown(const dx_blend *blend, dx_held_out *held)
 {
+    const dx_objective mcc = {DX_MCC};
     const dx_logits *rows = &held->rows;
-    if (!held->present[DX_RARITY] || dx_blend_objective(blend, held, objective) < SOLVED)
+    if (!held->present[DX_RARITY] || dx_blend_objective(blend, held, &mcc) < SOLVED)
         return false;
     size_t normals = 0;
     for (size_t row = 0; row < rows->rows; row++)

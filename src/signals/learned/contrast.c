@@ -1,12 +1,18 @@
 #include "signals/learned/danger.h"
 
-#define SWAPPED 0.3 /* the share of a copy's values that are replaced */
-#define UNIFORM 0.5 /* the share of those drawn evenly over the range, not from another row */
+#include <math.h>
+
+#define SWAPS 6.0 /* how many of a copy's values are replaced, on average */
+#define LEAST_SWAPPED 0.1
+#define MOST_SWAPPED 0.5
+#define UNIFORM 0.35 /* the share of those drawn evenly over the range, not from another row */
 
 /* The normal rows, followed by a spoiled copy of each. */
 static void spoil(const dx_normals *normals, dx_random *random, dx_arena *arena, dx_binned *binned)
 {
     const size_t count = normals->count;
+    const double swapped =
+        fmax(LEAST_SWAPPED, fmin(SWAPS / (double)normals->sample->features, MOST_SWAPPED));
     const uint16_t *levels = binned->levels;
     const uint8_t *codes = binned->codes;
     if (levels)
@@ -15,9 +21,9 @@ static void spoil(const dx_normals *normals, dx_random *random, dx_arena *arena,
         binned->codes = dx_new(arena, uint8_t, dx_padded(2 * count));
     for (size_t i = 0; !arena->failed && i < 2 * count; i++) {
         double chance = i < count ? 1 : dx_random_unit(random);
-        size_t from = chance < SWAPPED ? dx_random_below(random, count) : i % count;
+        size_t from = chance < swapped ? dx_random_below(random, count) : i % count;
         size_t value = levels ? levels[normals->rows[from]] : codes[normals->rows[from]];
-        if (chance < SWAPPED * UNIFORM)
+        if (chance < swapped * UNIFORM)
             value = 1 + dx_random_below(random, levels ? binned->level_count - 1 : DX_CUTS);
         if (levels)
             binned->levels[i] = (uint16_t)value;

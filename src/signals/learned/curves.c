@@ -7,6 +7,7 @@
 
 #define ROW_BLOCK ((size_t)4096) /* stays in the cache while every feature visits it */
 #define MOST_STEPS 12
+#define FEWER_STEPS 5      /* on more than a block of rows, where the tables finish the job */
 #define TOLERANCE 3e-4     /* a step that gains less than this share of the loss is the last */
 #define ADAPTATION 0.6     /* the share of a feature's prior variance that follows its size */
 #define LEVEL_VARIANCE 1.0 /* the prior on a category's value */
@@ -21,6 +22,7 @@ struct dx_curves {
     dx_logits rows;
     float *change; /* of each row's logit along the direction */
     float *kept_logits;
+    float *short_direction; /* as floats */
     double *coefficients, *kept, *variances, *penalties;
     double *ascent, *last_ascent, *direction;
     double (*ramp_sums)[DX_KNOTS];
@@ -42,10 +44,11 @@ static void find_variances(dx_curves *c, double total_weight)
             variances[p] = binned->basis.shapes[p].variance;
         if (!binned->levels || !binned->varies)
             continue;
-        for (size_t row = 0; row < c->rows.rows; row++)
-            variances[binned->levels[row]] += c->rows.weight[row];
+        for (size_t first = 0; first < c->rows.rows; first += ROW_BLOCK)
+            c->kernels->sum_levels(binned->levels + first, dx_min(ROW_BLOCK, c->rows.rows - first),
+                                   c->rows.weight + first, binned->level_count, variances);
         for (size_t level = 0; level < binned->level_count; level++)
-            variances[level] /= total_weight;
+            variances[level] = fmax(variances[level], 0) / total_weight;
     }
 }
 
@@ -76,6 +79,7 @@ dx_curves *dx_curves_start(const dx_sample *sample, const dx_binned *binned, con
         *by_coefficient[i] = dx_new(arena, double, c->count);
     c->ramp_sums = dx_arena_alloc(arena, c->features, sizeof *c->ramp_sums);
     c->shapes = dx_new(arena, dx_shape, c->features);
+    c->short_direction = dx_new(arena, float, c->count + DX_FEW_LEVELS);
     if (arena->failed)
         return NULL;
 
@@ -118,12 +122,6 @@ static void set_penalties(dx_curves *c, double penalty)
     }
 }
 
-static void sum_levels(const uint16_t *levels, const float *gradient, size_t rows, double *sums)
-{
-    for (size_t row = 0; row < rows; row++)
-        sums[levels[row]] += gradient[row];
-}
-
 /* The gradient of the penalised log-likelihood. */
 static void find_ascent(dx_curves *c)
 {
@@ -136,7 +134,8 @@ static void find_ascent(dx_curves *c)
         for (size_t j = 0; j < c->features; j++) {
             const dx_binned *binned = &c->binned[j];
             if (binned->varies && binned->levels)
-                sum_levels(binned->levels + first, gradient, rows, c->ascent + c->first[j]);
+                c->kernels->sum_levels(binned->levels + first, rows, gradient, binned->level_count,
+                                       c->ascent + c->first[j]);
             else if (binned->varies)
                 c->kernels->sum_ramps(binned->positions + first, rows, gradient, c->ramp_sums[j]);
         }
@@ -154,14 +153,10 @@ static void find_ascent(dx_curves *c)
     }
 }
 
-static void add_levels(const uint16_t *levels, const double *values, size_t rows, float *out)
-{
-    for (size_t row = 0; row < rows; row++)
-        out[row] += (float)values[levels[row]];
-}
-
 static void find_change(dx_curves *c)
 {
+    for (size_t i = 0; i < c->count; i++)
+        c->short_direction[i] = (float)c->direction[i];
     double constant = c->direction[0];
     for (size_t j = 0; j < c->features; j++) {
         c->shapes[j] = dx_basis_combine(&c->binned[j].basis, c->direction + c->first[j]);
@@ -175,7 +170,9 @@ static void find_change(dx_curves *c)
         for (size_t j = 0; j < c->features; j++) {
             const dx_binned *binned = &c->binned[j];
             if (binned->varies && binned->levels)
-                add_levels(binned->levels + first, c->direction + c->first[j], rows, change);
+                c->kernels->add_levels(binned->levels + first, rows,
+                                       c->short_direction + c->first[j], binned->level_count,
+                                       change);
             else if (binned->varies)
                 c->kernels->add_ramps(binned->positions + first, rows, c->shapes[j].slopes, change);
         }
@@ -218,7 +215,7 @@ void dx_curves_fit(dx_curves *c, double penalty)
     double loss = c->kernels->log_loss(&c->rows);
     double curvature = c->kernels->dot(c->rows.curvature, NULL, NULL, c->rows.rows);
     double last_norm = 0;
-    for (int step = 0; step < MOST_STEPS; step++) {
+    for (int step = 0; step < (c->rows.rows > ROW_BLOCK ? FEWER_STEPS : MOST_STEPS); step++) {
         find_ascent(c);
         double norm = 0;
         double overlap = 0;

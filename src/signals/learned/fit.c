@@ -74,7 +74,7 @@ static dx_status learn_from_labels(learning *l, dx_error *error)
     if (l->folds)
         return DX_OK;
     DX_TRY(dx_blend_search(&l->blend, held, &l->objective, options, l->fitted, error));
-    if (!dx_fears_the_unknown(&l->blend, held, &l->objective))
+    if (!dx_fears_the_unknown(&l->blend, held))
         return DX_OK;
     DX_TRY(dx_try_danger(&l->trials, DX_CONTRAST, DX_CONTRAST, error));
     return dx_add_caution(&l->blend, held, &l->objective, error);

@@ -106,6 +106,67 @@ static void sum_ramps(const uint8_t *positions, size_t rows, const float *factor
     }
 }
 
+static void add_levels(const uint16_t *levels, size_t rows, const float *values, size_t count,
+                       float *out)
+{
+    if (count > DX_FEW_LEVELS) {
+        for (size_t i = 0; i < rows; i++)
+            out[i] += values[levels[i]];
+        return;
+    }
+    EACH_VECTOR (i, rows) {
+        vfloat level = v_load_shorts(levels + i);
+        vfloat value =
+            count <= 8 ? v_lookup(values, 8, level) : v_lookup(values, DX_FEW_LEVELS, level);
+        v_store(out + i, v_add(v_load(out + i), value));
+    }
+}
+
+/* Sums the rows above each level, and takes differences. */
+VECTOR_OP void sum_few_levels(const uint16_t *levels, size_t rows, const float *factor, size_t most,
+                              size_t count, double *sums)
+{
+    vfloat from[DX_LANES];
+    UNROLLED
+    for (size_t k = 0; k < most; k++)
+        from[k] = v_splat(0);
+    EACH_VECTOR (i, rows) {
+        vfloat level = v_load_shorts(levels + i);
+        vfloat by = v_load(factor + i);
+        UNROLLED
+        for (size_t k = 0; k < most; k++)
+            from[k] = v_select(v_at_most(v_splat((float)k), level), v_add(from[k], by), from[k]);
+    }
+    UNROLLED
+    for (size_t k = 0; k < most; k++)
+        if (k < count)
+            sums[k] += v_sum(k + 1 < most ? v_subtract(from[k], from[k + 1]) : from[k]);
+}
+
+static void sum_levels(const uint16_t *levels, size_t rows, const float *factor, size_t count,
+                       double *sums)
+{
+    if (count <= 4) {
+        sum_few_levels(levels, rows, factor, 4, count, sums);
+    } else if (count <= 8) {
+        sum_few_levels(levels, rows, factor, 8, count, sums);
+    } else if (count <= DX_LANES) {
+        sum_few_levels(levels, rows, factor, DX_LANES, count, sums);
+    } else if (count <= DX_FEW_LEVELS) {
+        /* Neighbouring rows often share a level, so they take turns among four sets of sums. */
+        float turns[DX_FEW_LEVELS][4];
+        memset(turns, 0, count * sizeof *turns);
+        for (size_t i = 0; i < rows; i += 4)
+            for (size_t turn = 0; turn < 4; turn++)
+                turns[levels[i + turn]][turn] += factor[i + turn];
+        for (size_t k = 0; k < count; k++)
+            sums[k] += (turns[k][0] + turns[k][1]) + (turns[k][2] + turns[k][3]);
+    } else {
+        for (size_t i = 0; i < rows; i++)
+            sums[levels[i]] += factor[i];
+    }
+}
+
 /* exp(-|z|) to about four digits, as the 64th power of a short series. It stops falling at
  * |z| = 20, which keeps every later product clear of the slow denormal range. */
 VECTOR_OP vfloat decay(vfloat z)
@@ -202,5 +263,6 @@ static void add_scaled(const float *from, float scale, size_t rows, float *to)
         v_store(to + i, v_fma(v_load(from + i), v_splat(scale), v_load(to + i)));
 }
 
-const dx_fit_kernels DX_KERNELS(dx_fit_kernels) = {
-    hash, encode, place, add_ramps, sum_ramps, differentiate, log_loss, confusion, dot, add_scaled};
+const dx_fit_kernels DX_KERNELS(dx_fit_kernels) = {hash,      encode,     place,      add_ramps,
+                                                   sum_ramps, add_levels, sum_levels, differentiate,
+                                                   log_loss,  confusion,  dot,        add_scaled};

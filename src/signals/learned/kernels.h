@@ -13,6 +13,7 @@
 #define DX_CUTS 255
 #define DX_KNOT_SPACING 32
 #define DX_MISSING_POSITION 255
+#define DX_FEW_LEVELS 128
 
 /* Rows with a logit each. The gradient is weight * (target - p), and the curvature
  * weight * p * (1 - p). */
@@ -33,6 +34,13 @@ typedef struct dx_fit_kernels {
      * DX_KNOTS ramps to `out`; the second is its transpose. */
     void (*add_ramps)(const uint8_t *positions, size_t rows, const float *slopes, float *out);
     void (*sum_ramps)(const uint8_t *positions, size_t rows, const float *factor, double *sums);
+
+    /* The same pair for a category with `count` levels. `values` may be read up to DX_FEW_LEVELS.
+     */
+    void (*add_levels)(const uint16_t *levels, size_t rows, const float *values, size_t count,
+                       float *out);
+    void (*sum_levels)(const uint16_t *levels, size_t rows, const float *factor, size_t count,
+                       double *sums);
 
     /* Fills the gradient and the curvature. */
     void (*differentiate)(const dx_logits *logits);
@@ -65,11 +73,11 @@ typedef struct dx_panel {
     size_t rows, room, columns;
     const uint8_t *codes[DX_LANES];
     uint8_t shift[DX_LANES];
-    float favour[DX_LANES]; /* multiplies a column's gain */
-    /* Working memory, with `room` rows. */
+    /* Working memory, with `room` rows: whole vectors. */
     uint32_t *drawn;
     dx_slope *slopes;
-    uint8_t *bins; /* [row][DX_LANES] */
+    uint8_t *bins;            /* [row][DX_LANES] */
+    uint8_t *columns_of_bins; /* the same, as [DX_LANES][row] */
     uint8_t *cells;
     float *histograms; /* [2^(depth - 1)][DX_PANEL_BINS][2 * DX_LANES] */
 } dx_panel;

@@ -4,11 +4,9 @@
 
 #include <math.h>
 
-#define RIDGE 1.0F
-#define INHERITANCE 0.5 /* a cell shrinks towards this share of its parent's value */
-#define JITTER 0.3      /* a column's gain is cut by a random share, up to this */
+#define RIDGE 0.2F
 #define MEMORY 0.95     /* of a feature's gains, from one table to the next */
-#define CURIOSITY 0.5   /* every feature's chance is raised by this share of the mean gain */
+#define CURIOSITY 0.8   /* every feature's chance is raised by this share of the mean gain */
 #define LEVEL_PRIOR 5.0 /* rows at the overall rate that each category is given */
 #define FEW_LEVELS 32
 #define TRUSTED_LEVEL 20.0 /* among more levels, a lighter one is ranked as average */
@@ -103,7 +101,7 @@ dx_tables *dx_tables_start(const dx_tables_plan *plan, dx_logits rows, const dx_
     if (!t)
         return NULL;
     size_t stride = dx_padded(rows.rows);
-    size_t room = dx_min(stride, plan->drawn_rows * 3 / 2 + 256);
+    size_t room = dx_padded(dx_min(rows.rows, plan->drawn_rows * 3 / 2 + 256));
     *t = (dx_tables){*plan, rows};
     t->rows.gradient = dx_new(arena, float, stride);
     t->rows.curvature = dx_new(arena, float, stride);
@@ -116,6 +114,7 @@ dx_tables *dx_tables_start(const dx_tables_plan *plan, dx_logits rows, const dx_
                    .drawn = dx_new(arena, uint32_t, room),
                    .slopes = dx_new(arena, dx_slope, room),
                    .bins = dx_new(arena, uint8_t, room * DX_LANES),
+                   .columns_of_bins = dx_new(arena, uint8_t, room * DX_LANES),
                    .cells = dx_new(arena, uint8_t, room),
                    .histograms = dx_new(arena, float, (DX_PANEL_BINS * DX_LANES) << plan->depth)};
     choose_inputs(t, binned, promise, features, arena);
@@ -152,7 +151,6 @@ static void choose_columns(dx_tables *t, uint8_t *chosen)
     for (size_t column = 0; column < count; column++) {
         t->panel.codes[column] = t->inputs[chosen[column]].codes;
         t->panel.shift[column] = (uint8_t)dx_random_below(random, DX_CODES_PER_BIN);
-        t->panel.favour[column] = (float)(1 - JITTER * dx_random_unit(random));
     }
 }
 
@@ -171,7 +169,7 @@ static void fill_cells(double (*totals)[2], size_t depth, float rate, float *cel
         for (size_t cell = width; cell-- > 0;) {
             double parent = values[cell & ~(width / 2)];
             const double *total = tree[width + cell];
-            values[cell] = (total[0] + RIDGE * INHERITANCE * parent) / (total[1] + RIDGE);
+            values[cell] = (total[0] + RIDGE * parent) / (total[1] + RIDGE);
         }
     }
     for (size_t cell = 0; cell < size; cell++)

@@ -9,6 +9,8 @@
 #define CELL_BLOCK ((size_t)2048)
 #define CURVATURE_NEED 0.1F
 
+typedef uint8_t bytes __attribute__((vector_size(DX_LANES), aligned(1), may_alias));
+
 /* A row is drawn with a chance in proportion to sqrt(gradient^2 + 0.1 weight curvature), and its
  * slopes are divided by that chance: minimal variance sampling (Ibragimov and Gusev 2019). */
 static void draw(const dx_logits *logits, float wanted, const float *noise, float *need,
@@ -38,22 +40,42 @@ static void draw(const dx_logits *logits, float wanted, const float *noise, floa
     panel->rows = count;
 }
 
+/* Rounds of interleaving transpose 16 x 16 bytes: each moves one bit of the place. */
+static void transpose(const uint8_t *from, size_t stride, bytes *to)
+{
+    bytes square[DX_LANES];
+    UNROLLED
+    for (size_t i = 0; i < DX_LANES; i++)
+        square[i] = *(const bytes *)(from + i * stride);
+    UNROLLED
+    for (int round = 0; round < 4; round++) {
+        bytes next[DX_LANES];
+        UNROLLED
+        for (size_t i = 0; i < DX_LANES / 2; i++) {
+            next[2 * i] = __builtin_shufflevector(square[i], square[i + 8], 0, 16, 1, 17, 2, 18, 3,
+                                                  19, 4, 20, 5, 21, 6, 22, 7, 23);
+            next[2 * i + 1] = __builtin_shufflevector(square[i], square[i + 8], 8, 24, 9, 25, 10,
+                                                      26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
+        }
+        memcpy(square, next, sizeof square);
+    }
+    memcpy(to, square, sizeof square);
+}
+
 static void fill_bins(const dx_panel *panel)
 {
-    const size_t rows = panel->rows;
-    const uint32_t *restrict drawn = panel->drawn;
-    uint8_t *restrict bins = panel->bins;
-    for (size_t column = 0; column < panel->columns; column++) {
-        const uint8_t *restrict codes = panel->codes[column];
+    const dx_panel p = *panel;
+    for (size_t column = 0; column < p.columns; column++) {
+        const uint8_t *restrict codes = p.codes[column];
+        uint8_t *restrict bins = p.columns_of_bins + column * p.room;
         UNROLLED
-        for (size_t k = 0; k < rows; k++)
-            bins[k * DX_LANES + column] = codes[drawn[k]];
+        for (size_t k = 0; k < p.rows; k++)
+            bins[k] = codes[p.drawn[k]];
+        for (size_t k = 0; k < p.rows; k++)
+            bins[k] = (uint8_t)((bins[k] + p.shift[column]) / DX_CODES_PER_BIN);
     }
-    uint8_t shift[DX_LANES];
-    memcpy(shift, panel->shift, sizeof shift);
-    for (size_t k = 0; k < rows; k++, bins += DX_LANES)
-        for (size_t column = 0; column < DX_LANES; column++)
-            bins[column] = (uint8_t)((bins[column] + shift[column]) / DX_CODES_PER_BIN);
+    for (size_t k = 0; k < p.rows; k += DX_LANES)
+        transpose(p.columns_of_bins + k, p.room, (bytes *)(p.bins + k * DX_LANES));
 }
 
 /* Adds the listed rows to their cells' histograms, as [bin][column] slopes. */
@@ -137,7 +159,7 @@ static dx_test best_test(const dx_panel *panel, size_t cells, float ridge, size_
         best = v_max(gains[bin], best);
     }
     float gain[DX_LANES], middle[DX_LANES];
-    v_store(gain, v_multiply(best, v_load(panel->favour)));
+    v_store(gain, best);
     v_store(middle, v_multiply(v_add(first, last), v_splat(0.5F)));
     size_t column = 0;
     for (size_t other = 1; other < panel->columns; other++)
@@ -149,27 +171,31 @@ static dx_test best_test(const dx_panel *panel, size_t cells, float ridge, size_
 }
 
 /* Doubles the cells. Only the smaller side is counted; the other is what remains. */
-static void split_cells(dx_panel *panel, size_t cells, size_t column, size_t bin)
+static void split_cells(dx_panel *panel, size_t cells, size_t column, uint8_t bin)
 {
     const size_t rows = panel->rows;
-    const uint8_t *restrict bins = panel->bins + column;
-    uint32_t *restrict moved = panel->drawn;
-    size_t above = 0;
+    const uint8_t *restrict bins = panel->columns_of_bins + column * panel->room;
+    uint32_t *moved = panel->drawn;
+    uint8_t *cell_of = panel->cells;
+    uint32_t above = 0;
     for (size_t k = 0; k < rows; k++)
-        above += bins[k * DX_LANES] > bin;
+        above += bins[k] > bin;
     bool side = 2 * above < rows;
     size_t count = 0;
-    for (size_t k = 0; k < rows; k++) {
-        moved[count] = (uint32_t)k;
-        count += (bins[k * DX_LANES] > bin) == side;
-    }
+    vfloat sign = v_splat(side ? 1 : -1);
+    vfloat edge = v_multiply(v_splat((float)bin + 0.5F), sign);
+    for (size_t k = 0; k < rows; k += DX_LANES)
+        count += v_list(v_greater(v_multiply(v_load_bytes(bins + k), sign), edge), (uint32_t)k,
+                        moved + count);
+    while (count > 0 && moved[count - 1] >= rows)
+        count--;
     float *old = panel->histograms;
     float *fresh = old + cells * HISTOGRAM_FLOATS;
     build_histograms(panel, count, cells, fresh);
     for (size_t i = 0; i < cells * HISTOGRAM_FLOATS; i += DX_LANES)
         v_store(old + i, v_subtract(v_load(old + i), v_load(fresh + i)));
     for (size_t k = 0; k < count; k++)
-        panel->cells[moved[k]] |= (uint8_t)cells;
+        cell_of[moved[k]] |= (uint8_t)cells;
 }
 
 static void choose_tests(dx_panel *panel, size_t depth, float ridge, dx_test *tests)
@@ -183,20 +209,20 @@ static void choose_tests(dx_panel *panel, size_t depth, float ridge, dx_test *te
         size_t bin = 0;
         tests[level] = best_test(panel, (size_t)1 << level, ridge, &bin);
         if (level + 1 < depth)
-            split_cells(panel, (size_t)1 << level, tests[level].column, bin);
+            split_cells(panel, (size_t)1 << level, tests[level].column, (uint8_t)bin);
     }
 }
 
 static void find_cells(const dx_test *tests, size_t depth, size_t first, size_t count,
-                       uint8_t *restrict cells)
+                       uint8_t *cells)
 {
     memset(cells, 0, count);
     for (size_t level = 0; level < depth; level++) {
-        const uint8_t *restrict codes = tests[level].codes + first;
+        const uint8_t *codes = tests[level].codes + first;
         const uint8_t code = tests[level].code;
         const uint8_t bit = (uint8_t)(1U << level);
-        for (size_t i = 0; i < count; i++)
-            cells[i] |= codes[i] > code ? bit : 0;
+        for (size_t i = 0; i < count; i += DX_LANES)
+            *(bytes *)(cells + i) |= (bytes)(*(const bytes *)(codes + i) > code) & bit;
     }
 }
 
@@ -208,7 +234,8 @@ static void sum_cells(const dx_logits *logits, const dx_test *tests, size_t dept
     memset(totals, 0, CELLS * sizeof *totals);
     for (size_t first = 0; first < l.rows; first += CELL_BLOCK) {
         size_t count = l.rows - first < CELL_BLOCK ? l.rows - first : CELL_BLOCK;
-        find_cells(tests, depth, first, count, cells + first);
+        find_cells(tests, depth, first, (count + DX_LANES - 1) / DX_LANES * DX_LANES,
+                   cells + first);
         dx_slope sums[4][CELLS];
         memset(sums, 0, sizeof sums);
         for (size_t i = first; i < first + count; i += 4)

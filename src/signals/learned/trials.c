@@ -13,21 +13,22 @@
 #define FIRST_PENALTY 200.0
 #define PENALTY_STEP 0.4
 #define PENALTY_STEPS 11
-#define LEAST_CURVE_GAIN 0.002 /* the share of the held-out loss that a step must save */
+#define LEAST_CURVE_GAIN 0.02 /* the share of the held-out loss that a step must save */
 
 #define TABLE_STEP ((size_t)10)
 #define MOST_TABLES 200
-#define FEWEST_TABLES 40 /* tried before giving up: a pure interaction takes some finding */
-#define TABLE_PATIENCE 20
-#define LEAST_TABLE_GAIN 0.002 /* for each step */
+#define TABLE_PATIENCE ((size_t)20) /* a step more on few rows, whose loss is noisy */
+#define LEAST_TABLE_GAIN 0.001      /* for each step */
 #define MOST_DRAWN_ROWS 8000
-#define DRAWN_SHARE 0.5
+#define DRAWN_SHARE 0.4
+#define SOFTENINGS 6
+#define FEW_ROWS 2000
 #define LEAST_RATE 0.15
 #define MOST_RATE 0.4
 #define COMPACT_TABLES 30
 #define COMPACT_DEPTH 4
 
-#define CONTRAST_TABLES 60
+#define CONTRAST_TABLES 80
 #define CONTRAST_RATE 0.3
 #define NORMALS_FOR_DANGER ((size_t)16384)
 #define NORMALS_FOR_A_GLANCE ((size_t)4096) /* while danger is only one more piece of evidence */
@@ -114,6 +115,24 @@ static void report(dx_trials *t, const dx_trial *trial, const float *logits)
            (trial->end - trial->first) * sizeof *logits);
 }
 
+/* Mere overconfidence is no reason to stop, since the blend will scale it away. */
+static double reported_loss(dx_trials *t)
+{
+    const dx_held_out *held = &t->held;
+    dx_logits scaled = held->rows;
+    scaled.logit = held->said[DX_SOURCES];
+    memcpy(scaled.logit, held->rows.logit, scaled.rows * sizeof(float));
+    double loss = held->kernels->log_loss(&scaled);
+    for (int i = 0; i < SOFTENINGS; i++) {
+        held->kernels->add_scaled(scaled.logit, -0.15F, scaled.rows, scaled.logit);
+        double softer = held->kernels->log_loss(&scaled);
+        if (!(softer < loss))
+            break;
+        loss = softer;
+    }
+    return loss;
+}
+
 static void keep_reports(dx_trials *t, dx_source source)
 {
     memcpy(t->held.said[source], t->held.rows.logit, t->held.rows.rows * sizeof(float));
@@ -159,12 +178,10 @@ dx_status dx_try_curves(dx_trials *t, dx_error *error)
 /* More rows bear deeper tables and bolder steps. */
 static dx_tables_plan plan_tables(const dx_trials *t, size_t rows, uint64_t stream)
 {
-    dx_tables_plan plan = {.depth = rows < 600    ? 4
-                                    : rows < 2000 ? 5
-                                                  : DX_MAX_DEPTH,
+    dx_tables_plan plan = {.depth = rows < FEW_ROWS ? DX_MAX_DEPTH - 1 : DX_MAX_DEPTH,
                            .most_tables = t->compact ? COMPACT_TABLES : MOST_TABLES,
-                           .drawn_rows =
-                               (size_t)fmin(DRAWN_SHARE * (double)rows + 1, MOST_DRAWN_ROWS),
+                           .drawn_rows = (size_t)fmin(DRAWN_SHARE * (double)rows + 1,
+                                                      MOST_DRAWN_ROWS + (double)rows / 32),
                            .random = dx_random_start(t->seed, stream),
                            .isa = isa_of(t)};
     plan.depth = t->compact ? dx_min(plan.depth, COMPACT_DEPTH) : plan.depth;
@@ -208,13 +225,14 @@ dx_status dx_try_tables(dx_trials *t, dx_error *error)
 {
     const double share = fmax(1e-9, fmin(t->sample->anomaly_share, 1 - 1e-9));
     t->table_bias = (1 - DX_HEAD_START) * (float)dx_log(share / (1 - share));
+    size_t patience = TABLE_PATIENCE + (t->sample->rows < FEW_ROWS ? TABLE_STEP : 0);
     step s = {t};
     double best = INFINITY;
     while (s.tables < plan_tables(t, t->sample->rows, 0).most_tables &&
-           s.tables < dx_max(FEWEST_TABLES, t->table_count + TABLE_PATIENCE)) {
+           s.tables < t->table_count + patience) {
         s.tables += TABLE_STEP;
         DX_TRY(run(&s, grow_tables, "tables", error));
-        double loss = t->held.kernels->log_loss(&t->held.rows);
+        double loss = reported_loss(t);
         size_t steps = (s.tables - t->table_count) / TABLE_STEP;
         if (loss < best * (1 - LEAST_TABLE_GAIN * (double)steps)) {
             best = loss;
