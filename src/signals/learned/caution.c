@@ -11,9 +11,10 @@
 #define LEAST_SPREAD 1.0
 #define USUAL_FALSE_ALARMS 0.01
 
-/* With labels. */
-#define CAUTIOUS_RARITY 0.5
-#define CAUTIOUS_CONTRAST 1.0
+/* With labels, danger is added in steps of these weights. */
+#define CAUTIOUS_RARITY 0.15
+#define CAUTIOUS_CONTRAST 0.3
+#define CAUTION_STEPS 16
 #define SOLVED 0.985 /* the MCC at which known anomalies are all but solved */
 #define FEWEST_NORMALS 1000
 #define LEAST_RARITY 2.0   /* of the mean anomaly, in standard deviations of normal rows */
@@ -76,10 +77,10 @@ dx_status dx_add_caution(dx_blend *blend, dx_held_out *held, const dx_objective 
 {
     const dx_blend bold = *blend;
     double least = dx_blend_objective(&bold, held, objective) - CAUTION_COST;
-    for (int step = 1; step <= 12; step++) {
+    for (int step = 1; step <= CAUTION_STEPS; step++) {
         dx_blend cautious = bold;
-        cautious.weight[DX_RARITY] += 0.25 * step * CAUTIOUS_RARITY;
-        cautious.weight[DX_CONTRAST] += 0.25 * step * CAUTIOUS_CONTRAST;
+        cautious.weight[DX_RARITY] += step * CAUTIOUS_RARITY;
+        cautious.weight[DX_CONTRAST] += step * CAUTIOUS_CONTRAST;
         dx_blend_calibrate(&cautious, held, true);
         DX_TRY(dx_aim_at_objective(&cautious, held, objective, error));
         if (dx_blend_objective(&cautious, held, objective) < least)

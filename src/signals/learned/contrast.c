@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#define SWAPS 6.0 /* how many of a copy's values are replaced, on average */
+#define SWAPS 8.0 /* how many of a copy's values are replaced, on average */
 #define LEAST_SWAPPED 0.1
 #define MOST_SWAPPED 0.5
 #define UNIFORM 0.35 /* the share of those drawn evenly over the range, not from another row */

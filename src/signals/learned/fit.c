@@ -7,7 +7,8 @@
 
 #define RARE_ANOMALIES 0.2 /* below this share, accuracy rewards flagging nothing */
 #define USUAL_FALSE_ALARMS 0.01
-#define LEAST_STRENGTH 0.005 /* a curve that moves the logit less is left out */
+#define FEWEST_FOR_CONTRAST 500 /* on fewer rows, its tables only learn them by heart */
+#define LEAST_STRENGTH 0.005    /* a curve that moves the logit less is left out */
 /* Rows that tie with a false-alarm threshold must stay under it when terms move to the grid. */
 #define ROUNDING_MARGIN (16.0 / DX_GRID)
 
@@ -28,6 +29,7 @@ const dx_option_group dx_learned_options =
 typedef struct learning {
     const dx_training *training;
     const uint8_t *folds; /* or NULL for independent rows */
+    bool compact;
     dx_fitted *fitted;
     dx_arena arena;
     dx_sample sample;
@@ -50,7 +52,7 @@ static dx_status prepare(learning *l, dx_error *error)
     if (!training->classes && isnan(l->objective.false_alarms))
         l->objective.false_alarms = USUAL_FALSE_ALARMS;
 
-    l->trials = (dx_trials){training, &l->sample, .seed = seed, .compact = l->folds != NULL};
+    l->trials = (dx_trials){training, &l->sample, .seed = seed, .compact = l->compact};
     l->trials.binned =
         dx_bin_features(&l->sample, training->frame->schema, training->team, &l->arena);
     if (!l->trials.binned)
@@ -82,7 +84,8 @@ static dx_status learn_from_labels(learning *l, dx_error *error)
 
 static dx_status learn_without_labels(learning *l, dx_error *error)
 {
-    DX_TRY(dx_try_danger(&l->trials, DX_RARITY, DX_CONTRAST, error));
+    dx_source last = l->sample.rows < FEWEST_FOR_CONTRAST ? DX_RELATIONS : DX_CONTRAST;
+    DX_TRY(dx_try_danger(&l->trials, DX_RARITY, last, error));
     return dx_blend_danger(&l->trials.held, &l->blend, error);
 }
 
@@ -166,10 +169,10 @@ static dx_status learn(learning *l, dx_error *error)
     return assemble(l, error);
 }
 
-dx_status dx_learned_fit_folds(const dx_training *training, const uint8_t *folds, dx_fitted *fitted,
-                               float *held_out_logits, dx_error *error)
+dx_status dx_learned_fit_folds(const dx_training *training, const uint8_t *folds, bool compact,
+                               dx_fitted *fitted, float *held_out_logits, dx_error *error)
 {
-    learning l = {training, folds, fitted};
+    learning l = {training, folds, compact, fitted};
     dx_status status = learn(&l, error);
     if (status == DX_OK && folds) {
         dx_blend_apply(&l.blend, &l.trials.held);
@@ -184,5 +187,5 @@ dx_status dx_learned_fit_folds(const dx_training *training, const uint8_t *folds
 
 dx_status dx_learned_fit(const dx_training *training, dx_fitted *fitted, dx_error *error)
 {
-    return dx_learned_fit_folds(training, NULL, fitted, NULL, error);
+    return dx_learned_fit_folds(training, NULL, false, fitted, NULL, error);
 }

@@ -10,11 +10,12 @@
 
 extern const dx_method dx_learned;
 
-/* Fits a compact model to rows in a given order, which are neither merged nor thinned, with no
+/* Fits a model to rows in a given order, which are neither merged nor thinned, with no
  * search and no notes. `folds` gives each row's inner fold: 0 to at most 4, never falling. Fills
- * `held_out_logits` with each row's logit from a fit that did not see its fold. */
-dx_status dx_learned_fit_folds(const dx_training *training, const uint8_t *folds, dx_fitted *fitted,
-                               float *held_out_logits, dx_error *error);
+ * `held_out_logits` with each row's logit from a fit that did not see its fold. A `compact` model
+ * has few and small tables, for firmware. */
+dx_status dx_learned_fit_folds(const dx_training *training, const uint8_t *folds, bool compact,
+                               dx_fitted *fitted, float *held_out_logits, dx_error *error);
 
 const dx_scorer *dx_learned_scorer(const void *state);
 
