@@ -6,7 +6,8 @@
 
 /* To add a command, write its file and name it here. */
 #define EACH_COMMAND(X)                                                                            \
-    X(cli_train) X(cli_predict) X(cli_evaluate) X(cli_cv) X(cli_compare) X(cli_inspect)
+    X(cli_train)                                                                                   \
+    X(cli_predict) X(cli_evaluate) X(cli_explain) X(cli_cv) X(cli_compare) X(cli_inspect)
 
 #define DECLARE(command) extern const cli_command command;
 #define ADDRESS(command) &(command),

@@ -289,6 +289,10 @@ DX_API dx_status dx_explain(const dx_model *model, const dx_table *table, const 
 DX_API dx_status dx_explain_file(const dx_model *model, const char *path, const dx_options *options,
                                  dx_explanation_fn receive, void *user, dx_error *error);
 
+/* One line of JSON, with `label` as the verdict. */
+DX_API dx_status dx_explanation_write_json(const dx_explanation *explanation, const char *label,
+                                           dx_sink sink, dx_error *error);
+
 /* A self-contained HTML page: the columns by importance, and the curve of each. */
 DX_API dx_status dx_model_write_html(const dx_model *model, dx_sink sink, dx_error *error);
 
@@ -356,6 +360,10 @@ DX_API dx_status dx_stream_new(const dx_model *model, const dx_options *options,
 DX_API void dx_stream_free(dx_stream *stream);
 
 DX_API dx_status dx_stream_push(dx_stream *stream, const dx_record *record, dx_error *error);
+
+/* Pushes each row, with columns matched by name. After DX_CANCELLED, the count of records says how
+ * many went in. */
+DX_API dx_status dx_stream_push_table(dx_stream *stream, const dx_table *table, dx_error *error);
 
 /* Pushes the records in the next bytes of a log, which may be split anywhere. A malformed line is
  * counted and noted, and is not a failure. */

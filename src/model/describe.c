@@ -1,10 +1,28 @@
 /* What a model has learned: its columns by importance, and the curve of each. */
 #include "model/describe.h"
 
+#include "signals/learned/learned.h"
+#include "signals/stream/stream.h"
+
 #include <math.h>
 #include <stdlib.h>
 
 #define CURVE_POINTS 65
+
+/* What explains a model's rows. In a stream, its features include the history signals. */
+typedef struct view {
+    const dx_schema *schema;
+    const dx_explainer *explainer;
+    const void *state;
+} view;
+
+static view view_of(const dx_model *model)
+{
+    if (model->method != &dx_learned_stream)
+        return (view){&model->schema, model->method->explainer, model->fitted.state};
+    const dx_stream_model *stream = model->fitted.state;
+    return (view){&stream->wide, stream->rows ? dx_learned.explainer : NULL, stream->rows};
+}
 
 typedef struct ranked {
     size_t feature;
@@ -21,29 +39,29 @@ static int compare_ranked(const void *a, const void *b)
 }
 
 /* The values to draw a feature at: each category and an unseen one, or its distinct quantiles. */
-static float *axis_of(const dx_model *model, size_t index, dx_arena *arena, size_t *count)
+static float *axis_of(const view *model, size_t index, dx_arena *arena, size_t *count)
 {
-    const dx_feature *feature = &model->schema.features[index];
+    const dx_feature *feature = &model->schema->features[index];
     bool categorical = feature->kind == DX_CATEGORY;
     size_t most = categorical ? feature->categories.count + 1 : CURVE_POINTS;
     float *axis = dx_new(arena, float, most);
     *count = 0;
     for (size_t i = 0; axis && i < most; i++) {
         float value = categorical ? (float)i
-                                  : model->method->explainer->quantile(
-                                        model->fitted.state, index, (double)i / (CURVE_POINTS - 1));
+                                  : model->explainer->quantile(model->state, index,
+                                                               (double)i / (CURVE_POINTS - 1));
         if (isfinite(value) && (*count == 0 || value > axis[*count - 1]))
             axis[(*count)++] = value;
     }
     return axis;
 }
 
-static json_t *term_to_json(const dx_model *model, size_t index, const float *axis, size_t count)
+static json_t *term_to_json(const view *model, size_t index, const float *axis, size_t count)
 {
-    const dx_explainer *explainer = model->method->explainer;
-    const void *state = model->fitted.state;
+    const dx_explainer *explainer = model->explainer;
+    const void *state = model->state;
     bool categorical =
-        model->schema.features[explainer->term(state, index).feature].kind == DX_CATEGORY;
+        model->schema->features[explainer->term(state, index).feature].kind == DX_CATEGORY;
     json_t *effects = json_array();
     for (size_t i = 0; i < count - categorical; i++)
         dx_json_append(&effects, dx_json_float(explainer->effect(state, index, axis[i])));
@@ -55,18 +73,18 @@ static json_t *term_to_json(const dx_model *model, size_t index, const float *ax
                                  : NULL);
 }
 
-static json_t *column_to_json(const dx_model *model, const ranked *column)
+static json_t *column_to_json(const view *model, const ranked *column)
 {
-    const dx_explainer *explainer = model->method->explainer;
-    const dx_feature *feature = &model->schema.features[column->feature];
+    const dx_explainer *explainer = model->explainer;
+    const dx_feature *feature = &model->schema->features[column->feature];
     dx_arena scratch = {0};
     size_t count = 0;
     const float *axis = axis_of(model, column->feature, &scratch, &count);
     if (!axis)
         return NULL;
     json_t *terms = json_array();
-    for (size_t i = 0; i < explainer->term_count(model->fitted.state); i++)
-        if (explainer->term(model->fitted.state, i).feature == column->feature)
+    for (size_t i = 0; i < explainer->term_count(model->state); i++)
+        if (explainer->term(model->state, i).feature == column->feature)
             dx_json_append(&terms, term_to_json(model, i, axis, count));
     bool categorical = feature->kind == DX_CATEGORY;
     json_t *values =
@@ -77,17 +95,17 @@ static json_t *column_to_json(const dx_model *model, const ranked *column)
                      "terms", terms);
 }
 
-static json_t *columns_to_json(const dx_model *model)
+static json_t *columns_to_json(const view *model)
 {
-    const dx_explainer *explainer = model->method->explainer;
-    size_t count = model->schema.feature_count;
+    const dx_explainer *explainer = model->explainer;
+    size_t count = model->schema->feature_count;
     ranked *columns = calloc(count, sizeof *columns);
     if (!columns)
         return NULL;
     for (size_t i = 0; i < count; i++)
         columns[i].feature = i;
-    for (size_t i = 0; i < explainer->term_count(model->fitted.state); i++) {
-        dx_term term = explainer->term(model->fitted.state, i);
+    for (size_t i = 0; i < explainer->term_count(model->state); i++) {
+        dx_term term = explainer->term(model->state, i);
         columns[term.feature].importance += term.importance;
     }
     qsort(columns, count, sizeof *columns, compare_ranked);
@@ -100,10 +118,11 @@ static json_t *columns_to_json(const dx_model *model)
 
 json_t *dx_model_description(const dx_model *model)
 {
+    view rows = view_of(model);
     return json_pack("{ss so so sO so}", "method", model->method->name, "threshold",
                      dx_json_number(model->fitted.threshold), "schema",
                      dx_schema_to_json(&model->schema), "training", model->training, "columns",
-                     model->method->explainer ? columns_to_json(model) : json_null());
+                     rows.explainer ? columns_to_json(&rows) : json_null());
 }
 
 dx_status dx_model_describe(const dx_model *model, dx_sink sink, dx_error *error)
