@@ -67,6 +67,25 @@ static void print_confusion(const json_t *evaluation)
            count_of(evaluation, "tp"));
 }
 
+static void print_incidents(const json_t *incidents)
+{
+    if (!incidents)
+        return;
+    const char *unit = json_string_value(json_object_get(incidents, "delay_unit"));
+    const json_t *rate = json_object_get(incidents, "false_per_day");
+    printf("\n%-26s%10lld of %lld\n", "Attacks found", count_of(incidents, "found"),
+           count_of(incidents, "attacks"));
+    printf("%-26s%10lld of %lld", "False incidents", count_of(incidents, "false"),
+           count_of(incidents, "opened"));
+    if (json_is_number(rate))
+        printf(" (%.1f %s)", json_number_value(rate), *unit == 's' ? "a day" : "in 1,440 rows");
+    putchar('\n');
+    if (count_of(incidents, "found") > 0)
+        printf("%-26s%10.0f %s (longest %.0f)\n", "Median delay to detection",
+               json_number_value(json_object_get(incidents, "median_delay")), unit,
+               json_number_value(json_object_get(incidents, "longest_delay")));
+}
+
 /* With two labels this would only repeat the confusion matrix. */
 static void print_labels(const json_t *labels)
 {
@@ -103,6 +122,7 @@ dx_status cli_show_evaluation(const cli_call *call, const dx_evaluation *evaluat
     print_heading(document);
     print_measures(document);
     print_confusion(document);
+    print_incidents(json_object_get(document, "incidents"));
     print_labels(json_object_get(document, "labels"));
     json_decref(document);
     return DX_OK;

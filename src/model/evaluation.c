@@ -23,6 +23,7 @@ void dx_evaluation_free(dx_evaluation *evaluation)
     dx_ranking_free(&evaluation->shuffled.ranking);
     dx_words_free(&evaluation->labels);
     free(evaluation->label_tallies);
+    free(evaluation->incidents.delays);
     json_decref(evaluation->extras);
     dx_arena_free(&evaluation->arena);
     free(evaluation);
@@ -146,6 +147,9 @@ dx_status dx_evaluation_add(dx_evaluation *evaluation, const dx_model *model, co
         status = dx_no_memory(error);
     if (status == DX_OK && schema->ordered)
         status = tally_shuffled(evaluation, model, table, rows.classes, team, &scratch, error);
+    if (status == DX_OK && schema->ordered && table->rows > 0)
+        status = dx_incident_tally_add(&evaluation->incidents, model, table, scores, rows.classes,
+                                       error);
     dx_words_free(&rows.labels);
     dx_arena_free(&scratch);
     return status;
@@ -169,7 +173,8 @@ dx_status dx_evaluation_merge(dx_evaluation *evaluation, const dx_evaluation *fr
     introduce(evaluation, from->method, from->names, from->ordered);
     evaluation->unlabelled += from->unlabelled;
     bool merged = merge_tallies(&evaluation->tally, &from->tally) &&
-                  merge_tallies(&evaluation->shuffled, &from->shuffled);
+                  merge_tallies(&evaluation->shuffled, &from->shuffled) &&
+                  dx_incident_tally_merge(&evaluation->incidents, &from->incidents);
     for (size_t i = 0; merged && i < from->labels.count; i++)
         merged = add_label(evaluation, NULL, from->label_tallies[i]);
     return merged ? DX_OK : dx_no_memory(error);
@@ -199,6 +204,7 @@ dx_status dx_evaluation_finish(dx_evaluation *evaluation, dx_error *error)
     if (evaluation->arena.failed || !dx_ranking_settle(&evaluation->tally.ranking) ||
         !dx_ranking_settle(&evaluation->shuffled.ranking))
         return dx_no_memory(error);
+    dx_incident_tally_settle(&evaluation->incidents);
     evaluation->metrics = metrics_of(&evaluation->tally);
     return DX_OK;
 }
@@ -257,11 +263,13 @@ dx_status dx_evaluation_write_json(const dx_evaluation *evaluation, dx_sink sink
 {
     dx_metrics shuffled = metrics_of(&evaluation->shuffled);
     json_t *document = dx_metrics_to_json(&evaluation->metrics);
-    json_t *rest = json_pack("{ss s[ss] sI so* so}", "method", evaluation->method, "verdicts",
-                             evaluation->names[DX_NORMAL], evaluation->names[DX_ANOMALY],
-                             "unlabelled", (json_int_t)evaluation->unlabelled, "shuffled",
-                             evaluation->ordered ? dx_metrics_to_json(&shuffled) : NULL, "labels",
-                             dx_evaluation_labels(evaluation));
+    json_t *rest =
+        json_pack("{ss s[ss] sI so* so* so}", "method", evaluation->method, "verdicts",
+                  evaluation->names[DX_NORMAL], evaluation->names[DX_ANOMALY], "unlabelled",
+                  (json_int_t)evaluation->unlabelled, "shuffled",
+                  evaluation->ordered ? dx_metrics_to_json(&shuffled) : NULL, "incidents",
+                  evaluation->ordered ? dx_incident_tally_to_json(&evaluation->incidents) : NULL,
+                  "labels", dx_evaluation_labels(evaluation));
     if (json_object_update_new(document, rest) != 0 ||
         json_object_update(document, evaluation->extras) != 0) {
         json_decref(document);

@@ -19,6 +19,22 @@ typedef struct dx_label_tally {
     bool trained; /* the label was among those of the training table */
 } dx_label_tally;
 
+/* For ordered rows: the incidents that `watch` would open, against the labels. */
+typedef struct dx_incident_tally {
+    uint64_t attacks, incidents, false_incidents;
+    double days;
+    bool timed;
+    double *delays; /* to the detection of each attack that was found */
+    size_t found, capacity;
+} dx_incident_tally;
+
+dx_status dx_incident_tally_add(dx_incident_tally *tally, const dx_model *model,
+                                const dx_table *table, const double *scores, const uint8_t *classes,
+                                dx_error *error);
+bool dx_incident_tally_merge(dx_incident_tally *into, const dx_incident_tally *from);
+void dx_incident_tally_settle(dx_incident_tally *tally);
+json_t *dx_incident_tally_to_json(const dx_incident_tally *tally);
+
 struct dx_evaluation {
     const char *method;
     const char *names[2]; /* of the verdicts */
@@ -26,7 +42,8 @@ struct dx_evaluation {
     uint64_t unlabelled;
     dx_tally tally;
     dx_tally shuffled; /* for ordered rows: the same model on the rows shuffled */
-    dx_words labels;   /* in canonical form */
+    dx_incident_tally incidents;
+    dx_words labels; /* in canonical form */
     dx_label_tally *label_tallies;
     size_t label_capacity;
     dx_metrics metrics; /* of `tally`, once finished */

@@ -2,6 +2,7 @@
 #ifndef DX_MODEL_MODEL_H
 #define DX_MODEL_MODEL_H
 
+#include "model/budget.h"
 #include "signals/method.h"
 #include "signals/stream/detector.h"
 
@@ -11,7 +12,8 @@ struct dx_model {
     dx_fitted fitted; /* its search record is filled by training, not by loading */
     json_t *training; /* what the file says of the training: rows, seed and search */
     dx_order order;   /* of ordered rows */
-    dx_isa isa;       /* for scoring single rows */
+    dx_budget budget;
+    dx_isa isa; /* for scoring single rows */
 };
 
 extern const dx_option *const dx_method_option;

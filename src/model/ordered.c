@@ -24,7 +24,8 @@ static dx_status fit_on_timeline(dx_model *model, dx_training *training, dx_time
     DX_TRY(model->method->fit(training, &model->fitted, error));
     if (isnan(scores[0]))
         DX_TRY(dx_ordered_score(model, frame->table, scores, error));
-    return DX_OK;
+    dx_scored_rows rows = {timeline, scores, training->classes, model->fitted.threshold};
+    return dx_budget_fit(&model->budget, &rows, training->options, error);
 }
 
 dx_status dx_ordered_fit(dx_model *model, const dx_training *training, dx_error *error)
@@ -40,7 +41,8 @@ json_t *dx_ordered_to_json(const dx_model *model)
 {
     if (!model->schema.ordered)
         return json_null();
-    return json_pack("{so}", "max_delay", dx_order_to_json(&model->order));
+    return json_pack("{so so}", "max_delay", dx_order_to_json(&model->order), "incidents",
+                     dx_budget_to_json(&model->budget));
 }
 
 dx_status dx_ordered_load(dx_model *model, json_t *document, dx_error *error)
@@ -48,6 +50,7 @@ dx_status dx_ordered_load(dx_model *model, json_t *document, dx_error *error)
     json_t *stream = json_object_get(document, "stream");
     DX_TRY(dx_order_from_json(&model->order, json_object_get(stream, "max_delay"), &model->schema,
                               error));
+    DX_TRY(dx_budget_from_json(&model->budget, json_object_get(stream, "incidents"), error));
     if (model->method == &dx_learned)
         model->method = &dx_learned_stream;
     return model->method->load(json_object_get(document, "parameters"), &model->schema,
