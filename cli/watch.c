@@ -1,0 +1,285 @@
+/* `dendrix watch`: the loop, its signals and its checkpoints. */
+#include "watch.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#define USUAL_IDLE_SECONDS 3.0
+#define CHECKPOINT_SECONDS 2.0
+#define CHECKPOINT_SHARE 0.05 /* of the time, at most */
+
+typedef struct watcher {
+    const cli_call *call;
+    const char *state, *mute; /* paths, or NULL */
+    double idle;
+    dx_model *model;
+    dx_stream *stream;
+    watch_input input;
+    bool unsaved;
+    double flush_due, save_due;
+} watcher;
+
+_Static_assert(sizeof(watch_place) <= sizeof(dx_bookmark), "a bookmark holds a place");
+
+static volatile sig_atomic_t reload_wanted;
+
+static void ask_to_reload(int signal_number) { reload_wanted = signal_number; }
+
+/* A signal must not break a write to a slow reader, which would lose output. */
+static void catch_signals(void)
+{
+    static const int stops[] = {SIGINT, SIGTERM};
+    struct sigaction action = {.sa_handler = ask_to_reload, .sa_flags = SA_RESTART};
+    sigaction(SIGHUP, &action, NULL);
+    for (size_t i = 0; i < CLI_COUNT(stops); i++) {
+        sigaction(stops[i], NULL, &action);
+        action.sa_flags |= SA_RESTART;
+        sigaction(stops[i], &action, NULL);
+    }
+}
+
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+/* The caller frees `bytes`, which end in a NUL, whether or not this succeeds. */
+static dx_status read_whole(const char *path, char **bytes, size_t *size, dx_error *error)
+{
+    FILE *file = fopen(path, "rb");
+    FILE *memory = file ? open_memstream(bytes, size) : NULL;
+    char block[1 << 16];
+    bool whole = memory != NULL;
+    for (size_t count; whole && (count = fread(block, 1, sizeof block, file)) > 0;)
+        whole = fwrite(block, 1, count, memory) == count;
+    dx_status status = DX_OK;
+    if (!whole || ferror(file))
+        status = cli_fail(error, DX_IO_ERROR, "cannot read %s: %s", path, strerror(errno));
+    if (memory)
+        fclose(memory);
+    if (file)
+        fclose(file);
+    return status;
+}
+
+static dx_status load_mute(watcher *w, dx_error *error)
+{
+    char *list = NULL;
+    size_t size = 0;
+    dx_error fault;
+    dx_status status = read_whole(w->mute, &list, &size, error);
+    if (status == DX_OK && memchr(list, '\0', size))
+        status = cli_fail(error, DX_BAD_INPUT, "%s is not UTF-8 text; save it as that", w->mute);
+    if (status == DX_OK && dx_stream_mute(w->stream, list, &fault) != DX_OK)
+        status = cli_fail(error, fault.status, "%s: %s", w->mute, fault.message);
+    free(list);
+    return status;
+}
+
+static void reload(watcher *w)
+{
+    const char *path = w->call->arguments[0];
+    dx_model *model = NULL;
+    dx_error error;
+    reload_wanted = 0;
+    if (w->mute && load_mute(w, &error) != DX_OK)
+        cli_note("keeping the old list of muted antigens: %s", error.message);
+    if (dx_model_load(path, &model, &error) != DX_OK ||
+        dx_stream_swap_model(w->stream, model, &error) != DX_OK) {
+        cli_note("keeping the old model: %s", error.message);
+        dx_model_free(model);
+        return;
+    }
+    dx_model_free(w->model);
+    w->model = model;
+    w->unsaved = true;
+    w->save_due = 0;
+    cli_note("reloaded %s", path);
+}
+
+/* ---- Checkpoints --------------------------------------------------------------------------- */
+
+static dx_status load_state(watcher *w, dx_error *error)
+{
+    struct stat about;
+    if (stat(w->state, &about) != 0 ? errno == ENOENT : about.st_size == 0)
+        return DX_OK;
+    char *bytes = NULL;
+    size_t size = 0;
+    dx_bookmark bookmark = {0};
+    dx_error fault;
+    dx_status status = read_whole(w->state, &bytes, &size, error);
+    if (status == DX_OK && dx_stream_restore(w->stream, bytes, size, &bookmark, &fault) != DX_OK)
+        status = cli_fail(error, fault.status, "%s: %s; remove it to start afresh", w->state,
+                          fault.message);
+    free(bytes);
+    memcpy(&w->input.place, &bookmark, sizeof w->input.place);
+    if (status == DX_OK)
+        cli_note("resuming after record %" PRIu64, dx_stream_count(w->stream).records);
+    return status;
+}
+
+static dx_status produce_state(const void *user, dx_sink sink, dx_error *error)
+{
+    const watcher *w = user;
+    dx_bookmark bookmark = {0};
+    memcpy(&bookmark, &w->input.place, sizeof w->input.place);
+    return dx_stream_save(w->stream, &bookmark, sink, error);
+}
+
+/* The output goes first: after a kill, a line may then come twice, but is never lost. */
+static dx_status commit(watcher *w, dx_error *error)
+{
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return cli_fail(error, DX_IO_ERROR, "cannot write the output: %s", strerror(errno));
+    double start = now();
+    if (!w->state || !w->unsaved || start < w->save_due)
+        return DX_OK;
+    dx_status status = dx_write_file(w->state, produce_state, w, error);
+    w->unsaved = false;
+    w->save_due = start + fmax(CHECKPOINT_SECONDS, (now() - start) / CHECKPOINT_SHARE);
+    return status;
+}
+
+/* ---- The loop ------------------------------------------------------------------------------ */
+
+static dx_status step(watcher *w, watch_event event, dx_error *error)
+{
+    dx_stream_counts before = dx_stream_count(w->stream);
+    dx_status status = DX_OK;
+    if (event == WATCH_BYTES)
+        status = dx_stream_feed(w->stream, w->input.bytes, w->input.size, error);
+    else if (event == WATCH_NEW_FILE)
+        status = dx_stream_end_file(w->stream, error);
+    w->unsaved |= event != WATCH_QUIET;
+    if (dx_stream_count(w->stream).records > before.records) {
+        w->flush_due = now() + w->idle;
+    } else if (status == DX_OK && before.verdicts < before.records && now() >= w->flush_due) {
+        status = dx_stream_flush(w->stream, error);
+        w->unsaved = true;
+        w->save_due = 0; /* a replay would not flush here, and so might give other verdicts */
+    }
+    return status == DX_OK ? commit(w, error) : status;
+}
+
+static dx_status follow(watcher *w, dx_error *error)
+{
+    dx_status status = watch_input_open(&w->input, error);
+    watch_event event = WATCH_QUIET;
+    w->flush_due = now() + w->idle;
+    w->unsaved = true;
+    while (status == DX_OK && event != WATCH_END && !cli_stop_signal) {
+        status = watch_input_read(&w->input, &event, error);
+        if (reload_wanted)
+            reload(w);
+        if (status == DX_OK)
+            status = step(w, event, error);
+    }
+    if (status != DX_OK)
+        return status;
+    /* Stopping a whole pipeline also ends the input, which is then no reason to present cells. */
+    if (!cli_stop_signal)
+        status = dx_stream_finish(w->stream, error);
+    else if (!w->state)
+        status = dx_stream_flush(w->stream, error);
+    w->unsaved = true;
+    w->save_due = 0;
+    return status == DX_OK ? commit(w, error) : status;
+}
+
+/* A file that is read once from end to end may also be compressed. */
+static dx_status watch(watcher *w, dx_error *error)
+{
+    const char *path = w->input.path;
+    struct stat about;
+    if (w->input.follow || w->state || !path || stat(path, &about) != 0 || !S_ISREG(about.st_mode))
+        return follow(w, error);
+    dx_status status = dx_stream_feed_file(w->stream, path, error);
+    return status == DX_OK ? dx_stream_finish(w->stream, error) : status;
+}
+
+static dx_status sum_up(const dx_stream *stream, dx_error *error)
+{
+    dx_stream_counts counts = dx_stream_count(stream);
+    fflush(stdout);
+    cli_note("records %" PRIu64 ", anomalies %" PRIu64 ", incidents %" PRIu64 ", muted %" PRIu64
+             ", malformed lines %" PRIu64 ", antigens evicted %" PRIu64,
+             counts.records, counts.anomalies, counts.incidents, counts.muted, counts.malformed,
+             counts.evicted);
+    if (counts.records == 0 && counts.malformed > 0 && !cli_stop_signal)
+        return cli_fail(error, DX_BAD_INPUT, "no line held a record that this model can read");
+    return DX_OK;
+}
+
+static dx_status read_flags(watcher *w, dx_error *error)
+{
+    const cli_call *call = w->call;
+    if (call->argument_count > 1 && strcmp(call->arguments[1], "-") != 0)
+        w->input.path = call->arguments[1];
+    w->input.follow = cli_value(call, "follow") != NULL;
+    w->state = cli_value(call, "state");
+    w->mute = cli_value(call, "mute");
+    w->idle = USUAL_IDLE_SECONDS;
+    const char *idle = cli_value(call, "idle-flush");
+    if (idle) {
+        char *end = NULL;
+        w->idle = strtod(idle, &end);
+        if (end == idle || !(w->idle >= 0) || (*end && strcmp(end, "s") != 0))
+            return cli_fail(error, DX_BAD_USAGE,
+                            "--idle-flush takes a number of seconds, or 0 for never, not '%s'",
+                            idle);
+        w->idle = w->idle > 0 ? w->idle : INFINITY;
+    }
+    return w->state ? cli_check_output(call, w->state, error) : DX_OK;
+}
+
+static dx_status run(const cli_call *call, dx_error *error)
+{
+    watcher w = {.call = call};
+    dx_listener listener =
+        watch_listener(cli_value(call, "json") != NULL, cli_value(call, "verdicts") != NULL);
+    catch_signals();
+    dx_status status = read_flags(&w, error);
+    if (status == DX_OK)
+        status = dx_model_load(call->arguments[0], &w.model, error);
+    if (status == DX_OK)
+        status = dx_stream_new(w.model, call->options, listener, &w.stream, error);
+    if (status == DX_OK && w.mute)
+        status = load_mute(&w, error);
+    if (status == DX_OK && w.state)
+        status = load_state(&w, error);
+    if (status == DX_OK)
+        status = watch(&w, error);
+    if (status == DX_OK)
+        status = sum_up(w.stream, error);
+    watch_input_close(&w.input);
+    dx_stream_free(w.stream);
+    dx_model_free(w.model);
+    return status;
+}
+
+const cli_command cli_watch = {
+    .name = "watch",
+    .usage = "MODEL [FILE]",
+    .summary = "Watch a live log or a pipe, and print incidents",
+    .examples = "  dendrix watch site.json conn.log --follow --state watch.state\n"
+                "  read-sensors | dendrix watch plant.json --incidents-per-day 1\n",
+    .least_arguments = 1,
+    .most_arguments = 2,
+    .purposes = DX_FOR_READING | DX_FOR_WATCHING,
+    .flags = {{"follow", NULL, "Wait for more, through rotation and truncation", 'f'},
+              {"state", "FILE", "Keep a checkpoint here, and resume from it"},
+              {"mute", "FILE", "Antigens or CIDR ranges, one on each line, that open no incidents"},
+              {"verdicts", NULL, "Also print the verdict of every record"},
+              {"idle-flush", "SECONDS",
+               "Give waiting records their verdicts when none has come for this long; 0 for never "
+               "(default: 3)"},
+              {"json", NULL, "Print JSON lines on a terminal too"}},
+    .run = run};

@@ -1,0 +1,274 @@
+#include "watch.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define READ_BYTES ((size_t)128 << 10)
+#define FINGERPRINT_BYTES ((size_t)1024)
+#define PAUSE_MILLISECONDS 50
+
+static dx_status cannot_read(const watch_input *input, dx_error *error)
+{
+    return cli_fail(error, DX_IO_ERROR, "cannot read %s: %s",
+                    input->path ? input->path : "standard input", strerror(errno));
+}
+
+static size_t overlap_at(uint64_t offset)
+{
+    return offset < FINGERPRINT_BYTES ? (size_t)offset : FINGERPRINT_BYTES;
+}
+
+/* FNV-1a of the bytes before `end`, which lies at `offset` in its file. */
+static uint64_t fingerprint(const char *end, uint64_t offset)
+{
+    uint64_t hash = 0;
+    for (const char *byte = end - overlap_at(offset); byte < end; byte++)
+        hash = (hash ^ (unsigned char)*byte) * 0x100000001b3U;
+    return hash;
+}
+
+static bool holds_place(int descriptor, const watch_place *place)
+{
+    char bytes[FINGERPRINT_BYTES];
+    size_t size = overlap_at(place->offset);
+    return pread(descriptor, bytes, size, (off_t)(place->offset - size)) == (ssize_t)size &&
+           fingerprint(bytes + size, place->offset) == place->fingerprint;
+}
+
+static void use_file(watch_input *input, int descriptor, bool from_start)
+{
+    struct stat status = {0};
+    fstat(descriptor, &status);
+    if (input->descriptor >= 0)
+        close(input->descriptor);
+    input->descriptor = descriptor;
+    if (from_start)
+        input->place = (watch_place){.in_file = S_ISREG(status.st_mode)};
+    input->place.inode = status.st_ino;
+    input->lost = false;
+}
+
+/* ---- Rotated files ------------------------------------------------------------------------- */
+
+typedef struct sibling {
+    char name[sizeof((struct dirent *)0)->d_name];
+    uint64_t inode;
+    double born;
+} sibling;
+
+static DIR *open_folder(const char *path, const char **name)
+{
+    const char *slash = strrchr(path, '/');
+    *name = slash ? slash + 1 : path;
+    char *folder = slash ? strndup(path, (size_t)(slash - path) + 1) : strdup(".");
+    DIR *opened = folder ? opendir(folder) : NULL;
+    free(folder);
+    return opened;
+}
+
+static bool next_sibling(DIR *folder, sibling *next)
+{
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        struct statx about;
+        if (statx(dirfd(folder), entry->d_name, 0, STATX_BASIC_STATS | STATX_BTIME, &about) != 0 ||
+            !S_ISREG(about.stx_mode))
+            continue;
+        struct statx_timestamp born =
+            about.stx_mask & STATX_BTIME ? about.stx_btime : about.stx_mtime;
+        *next =
+            (sibling){.inode = about.stx_ino, .born = (double)born.tv_sec + 1e-9 * born.tv_nsec};
+        snprintf(next->name, sizeof next->name, "%s", entry->d_name);
+        return true;
+    }
+    return false;
+}
+
+/* Opens the file that the place was in, under its new name, or a copy such as conn.log.1. */
+static int open_moved(const watch_input *input)
+{
+    const char *name = NULL;
+    DIR *folder = open_folder(input->path, &name);
+    int found = -1;
+    for (sibling next; found < 0 && next_sibling(folder, &next);) {
+        bool same_inode = next.inode == input->place.inode;
+        bool named_after = strncmp(next.name, name, strlen(name)) == 0;
+        if (input->place.offset > 0 ? !same_inode && !named_after : !same_inode || !named_after)
+            continue;
+        int descriptor = openat(dirfd(folder), next.name, O_RDONLY | O_CLOEXEC);
+        if (descriptor >= 0 && holds_place(descriptor, &input->place))
+            found = descriptor;
+        else if (descriptor >= 0)
+            close(descriptor);
+    }
+    if (folder)
+        closedir(folder);
+    return found;
+}
+
+static bool differ_only_in_digits(const char *a, const char *b)
+{
+    while (*a || *b) {
+        if (isdigit((unsigned char)*a) && isdigit((unsigned char)*b)) {
+            a += strspn(a, "0123456789");
+            b += strspn(b, "0123456789");
+        } else if (*a++ != *b++) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Opens the file that was rotated next after this one, if the log has turned over again since. */
+static int open_successor(const watch_input *input)
+{
+    const char *name = NULL;
+    DIR *folder = open_folder(input->path, &name);
+    sibling own = {0};
+    sibling best = {0};
+    for (sibling next; next_sibling(folder, &next);)
+        own = next.inode == input->place.inode ? next : own;
+    if (!folder)
+        return -1;
+    rewinddir(folder);
+    for (sibling next; next_sibling(folder, &next);)
+        if (next.born > own.born && differ_only_in_digits(next.name, own.name) &&
+            !differ_only_in_digits(next.name, name) && (!best.inode || next.born < best.born))
+            best = next;
+    int found = best.inode ? openat(dirfd(folder), best.name, O_RDONLY | O_CLOEXEC) : -1;
+    closedir(folder);
+    return found;
+}
+
+/* ---- Reading ------------------------------------------------------------------------------- */
+
+/* Following a named pipe, it holds the writing end too, so that writers may come and go. */
+static int open_path(const watch_input *input)
+{
+    struct stat status;
+    bool hold = input->follow && stat(input->path, &status) == 0 && S_ISFIFO(status.st_mode);
+    return open(input->path, (hold ? O_RDWR : O_RDONLY) | O_NONBLOCK | O_CLOEXEC);
+}
+
+/* Goes on from the place if any file still holds it, and otherwise from the start of the path. */
+static dx_status find_place(watch_input *input, watch_event *event, dx_error *error)
+{
+    const watch_place *place = &input->place;
+    int descriptor = open_path(input);
+    int failure = errno;
+    bool here = descriptor >= 0 && place->offset > 0 && holds_place(descriptor, place);
+    int moved = place->in_file && !here ? open_moved(input) : -1;
+    if (moved >= 0 && descriptor >= 0)
+        close(descriptor);
+    if (moved >= 0 || here) {
+        use_file(input, here ? descriptor : moved, false);
+    } else if (descriptor >= 0) {
+        if (place->offset > 0) {
+            cli_note("%s was truncated or replaced; reading it from the start", input->path);
+            *event = WATCH_NEW_FILE;
+        }
+        use_file(input, descriptor, true);
+    } else if (input->follow && failure == ENOENT) {
+        poll(NULL, 0, PAUSE_MILLISECONDS);
+    } else {
+        errno = failure;
+        return cannot_read(input, error);
+    }
+    return DX_OK;
+}
+
+/* A logger may go on writing to a renamed file, so that is left only once the new one has bytes. */
+static bool is_superseded(const watch_input *input)
+{
+    struct stat status;
+    return stat(input->path, &status) == 0 && status.st_ino != input->place.inode &&
+           status.st_size > 0;
+}
+
+static dx_status move_on(watch_input *input, watch_event *event, dx_error *error)
+{
+    int descriptor = open_successor(input);
+    if (descriptor < 0)
+        descriptor = open_path(input);
+    if (descriptor < 0)
+        return errno == ENOENT ? DX_OK : cannot_read(input, error);
+    use_file(input, descriptor, true);
+    *event = WATCH_NEW_FILE;
+    return DX_OK;
+}
+
+/* Each read takes in the bytes before it again. That notices a truncation even when the file has
+ * already grown back. */
+static dx_status read_file(watch_input *input, watch_event *event, dx_error *error)
+{
+    watch_place *place = &input->place;
+    bool superseded = is_superseded(input);
+    size_t overlap = overlap_at(place->offset);
+    ssize_t size = pread(input->descriptor, input->buffer, overlap + READ_BYTES,
+                         (off_t)(place->offset - overlap));
+    if (size < 0)
+        return cannot_read(input, error);
+    input->bytes = input->buffer + overlap;
+    input->lost =
+        (size_t)size < overlap || fingerprint(input->bytes, place->offset) != place->fingerprint;
+    if (input->lost)
+        return DX_OK;
+    input->size = (size_t)size - overlap;
+    place->offset += input->size;
+    place->fingerprint = fingerprint(input->bytes + input->size, place->offset);
+    if (input->size > 0)
+        *event = WATCH_BYTES;
+    else if (superseded)
+        return move_on(input, event, error);
+    else if (input->follow)
+        poll(NULL, 0, PAUSE_MILLISECONDS);
+    else
+        *event = WATCH_END;
+    return DX_OK;
+}
+
+static dx_status read_pipe(watch_input *input, watch_event *event, dx_error *error)
+{
+    if (poll(&(struct pollfd){input->descriptor, POLLIN}, 1, PAUSE_MILLISECONDS) <= 0)
+        return DX_OK;
+    ssize_t size = read(input->descriptor, input->buffer, READ_BYTES);
+    if (size < 0)
+        return errno == EAGAIN || errno == EINTR ? DX_OK : cannot_read(input, error);
+    input->bytes = input->buffer;
+    input->size = (size_t)size;
+    *event = size > 0 ? WATCH_BYTES : WATCH_END;
+    return DX_OK;
+}
+
+dx_status watch_input_read(watch_input *input, watch_event *event, dx_error *error)
+{
+    *event = WATCH_QUIET;
+    if (input->lost)
+        return find_place(input, event, error);
+    return (input->place.in_file ? read_file : read_pipe)(input, event, error);
+}
+
+dx_status watch_input_open(watch_input *input, dx_error *error)
+{
+    input->descriptor = input->path ? -1 : STDIN_FILENO;
+    input->lost = input->path != NULL;
+    if (!input->path)
+        input->place = (watch_place){0};
+    else if (input->follow && access(input->path, F_OK) != 0)
+        cli_note("waiting for %s to appear", input->path);
+    input->buffer = malloc(FINGERPRINT_BYTES + READ_BYTES);
+    return input->buffer ? DX_OK : cli_fail(error, DX_NO_MEMORY, "out of memory");
+}
+
+void watch_input_close(watch_input *input)
+{
+    if (input->buffer && input->path && input->descriptor >= 0)
+        close(input->descriptor);
+    free(input->buffer);
+}

@@ -1,0 +1,145 @@
+/* Verdicts and incidents as lines of JSON. They are written by hand, since a tree for each verdict
+ * would allocate. */
+#include "base/number.h"
+#include "base/utf8.h"
+#include "base/writer.h"
+#include "signals/stream/memory.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+/* Control characters are escaped, C1 too, for the sake of terminals. Bad UTF-8 becomes U+FFFD. */
+static void put_string(dx_writer *out, const char *text)
+{
+    const char *end = text + strlen(text);
+    const char *plain = text;
+    dx_put(out, "\"");
+    while (text < end) {
+        size_t width = dx_utf8_width(text, (size_t)(end - text));
+        unsigned code = width ? (unsigned char)text[width - 1] : 0xfffd;
+        bool special = width == 1 ? code < ' ' || code == 0x7f || code == '"' || code == '\\'
+                                  : !width || (*text == '\xc2' && code < 0xa0);
+        if (special) {
+            char escape[8];
+            snprintf(escape, sizeof escape, "\\u%04x", code);
+            dx_put_bytes(out, plain, (size_t)(text - plain));
+            dx_put(out, escape);
+            plain = text + dx_max(width, 1);
+        }
+        text += dx_max(width, 1);
+    }
+    dx_put_bytes(out, plain, (size_t)(text - plain));
+    dx_put(out, "\"");
+}
+
+/* Each of these writes `key`, with its punctuation, and then a value or null. */
+static void put_text(dx_writer *out, const char *key, const char *text)
+{
+    dx_put(out, key);
+    if (text && *text)
+        put_string(out, text);
+    else
+        dx_put(out, "null");
+}
+
+static void put_number(dx_writer *out, const char *key, double value, int digits)
+{
+    dx_put(out, key);
+    dx_put(out, isfinite(value) ? dx_significant(value, digits).text : "null");
+}
+
+static void put_count(dx_writer *out, const char *key, uint64_t count)
+{
+    char text[24];
+    snprintf(text, sizeof text, "%" PRIu64, count);
+    dx_put(out, key);
+    dx_put(out, text);
+}
+
+static void put_id(dx_writer *out, const char *key, uint64_t id)
+{
+    char text[24] = "";
+    if (id)
+        snprintf(text, sizeof text, "%016" PRIx64, id);
+    put_text(out, key, text);
+}
+
+static void put_time(dx_writer *out, const char *key, double seconds)
+{
+    char text[48] = "";
+    int64_t micro = dx_time_from_seconds(seconds);
+    int64_t fraction = (micro % DX_SECOND + DX_SECOND) % DX_SECOND;
+    struct tm parts;
+    if (micro != DX_NO_TIME && gmtime_r(&(time_t){(micro - fraction) / DX_SECOND}, &parts)) {
+        size_t size = strftime(text, sizeof text, "%FT%T", &parts);
+        snprintf(text + size, sizeof text - size, ".%06dZ", (int)fraction);
+    }
+    put_text(out, key, text);
+}
+
+static dx_status end_line(dx_writer *out, const dx_carried *carried, size_t count, dx_error *error)
+{
+    dx_put(out, ",\"carried\":{");
+    for (size_t i = 0; i < count; i++) {
+        dx_put(out, i ? "," : "");
+        put_string(out, carried[i].name);
+        put_text(out, ":", carried[i].value);
+    }
+    dx_put(out, "}}\n");
+    return dx_writer_finish(out, error);
+}
+
+dx_status dx_verdict_write_json(const dx_verdict *verdict, dx_sink sink, dx_error *error)
+{
+    dx_writer out = {.sink = sink};
+    put_count(&out, "{\"event\":\"verdict\",\"row\":", verdict->row);
+    put_time(&out, ",\"time\":", verdict->time);
+    put_text(&out, ",\"antigen\":", verdict->antigen);
+    put_text(&out, ",\"label\":", verdict->label);
+    dx_put(&out, verdict->anomalous ? ",\"anomalous\":true" : ",\"anomalous\":false");
+    put_number(&out, ",\"score\":", verdict->score, 15);
+    put_number(&out, ",\"mcav\":", verdict->mcav, 4);
+    dx_put(&out, verdict->flushed ? ",\"flushed\":true" : ",\"flushed\":false");
+    put_id(&out, ",\"incident\":", verdict->incident);
+    return end_line(&out, verdict->carried, verdict->carried_count, error);
+}
+
+static void put_reason(dx_writer *out, const dx_reason *reason)
+{
+    put_text(out, "{\"name\":", reason->name);
+    put_text(out, ",\"signal\":", reason->signal);
+    put_number(out, ",\"part\":", reason->part, 4);
+    put_text(out, ",\"column\":", reason->column);
+    if (reason->word)
+        put_text(out, ",\"value\":", reason->word);
+    else
+        put_number(out, ",\"value\":", reason->number, fabs(reason->number) < 1e7 ? 7 : 10);
+    dx_put(out, "}");
+}
+
+dx_status dx_incident_write_json(const dx_incident *incident, dx_sink sink, dx_error *error)
+{
+    dx_writer out = {.sink = sink};
+    put_text(&out, "{\"event\":", incident->closed ? "close" : "open");
+    put_id(&out, ",\"id\":", incident->id);
+    put_text(&out, ",\"antigen\":", incident->antigen);
+    put_time(&out, ",\"start\":", incident->start);
+    put_time(&out, ",\"end\":", incident->end);
+    put_count(&out, ",\"first_row\":", incident->first_row);
+    put_count(&out, ",\"last_row\":", incident->last_row);
+    put_count(&out, ",\"records\":", incident->records);
+    put_count(&out, ",\"anomalies\":", incident->anomalies);
+    put_number(&out, ",\"mcav\":", incident->mcav, 4);
+    put_number(&out, ",\"score\":", incident->score, 15);
+    put_count(&out, ",\"strongest_row\":", incident->strongest_row);
+    dx_put(&out, ",\"reasons\":[");
+    for (size_t i = 0; i < incident->reason_count; i++) {
+        dx_put(&out, i ? "," : "");
+        put_reason(&out, &incident->reasons[i]);
+    }
+    dx_put(&out, "]");
+    return end_line(&out, incident->carried, incident->carried_count, error);
+}

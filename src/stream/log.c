@@ -1,0 +1,113 @@
+#include "io/source.h"
+#include "stream/stream.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#define BYTES_AT_ONCE ((size_t)128 << 10)
+#define ALWAYS_NOTED 10
+
+/* A log that has gone bad must not flood the notes, so later ones come at powers of two. */
+static void note_malformed(dx_stream *stream, uint64_t line, const dx_error *fault)
+{
+    uint64_t count = ++stream->counts.malformed;
+    if (count <= ALWAYS_NOTED)
+        dx_note(stream->options, "skipped line %" PRIu64 ": %s", line, fault->message);
+    else if ((count & (count - 1)) == 0)
+        dx_note(stream->options, "skipped line %" PRIu64 " (%" PRIu64 " so far): %s", line, count,
+                fault->message);
+}
+
+static void check_carried(dx_stream *stream)
+{
+    stream->log.checked = true;
+    for (size_t i = 0; stream->carry_chosen && i < stream->carry.count; i++)
+        if (!dx_live_has_carried(stream->log.live, i))
+            dx_note(stream->options, "--carry: so far there is no column named '%s'",
+                    stream->carry.names[i]);
+}
+
+/* Columns that do not fit at the very start mean the wrong file or model. Later, the watch goes on.
+ */
+static dx_status read_lines(dx_stream *stream, dx_error *error)
+{
+    dx_live_record record;
+    dx_error fault;
+    for (;;) {
+        switch (dx_live_next(stream->log.live, &record, &fault)) {
+        case DX_LIVE_WAITING:
+            return DX_OK;
+        case DX_LIVE_RECORD:
+            if (!stream->log.checked)
+                check_carried(stream);
+            DX_TRY(dx_stream_take(stream, &record, error));
+            break;
+        case DX_LIVE_MISMATCH:
+            if (stream->counts.records == 0)
+                return dx_fail(error, DX_BAD_INPUT, "line %" PRIu64 ": %s", record.line,
+                               fault.message);
+            note_malformed(stream, record.line, &fault);
+            break;
+        case DX_LIVE_MALFORMED:
+            note_malformed(stream, record.line, &fault);
+            break;
+        case DX_LIVE_NO_MEMORY:
+            return dx_no_memory(error);
+        }
+    }
+}
+
+dx_status dx_stream_feed(dx_stream *stream, const char *bytes, size_t size, dx_error *error)
+{
+    for (size_t at = 0; at < size; at += BYTES_AT_ONCE) {
+        size_t part = dx_min(size - at, BYTES_AT_ONCE);
+        DX_TRY(dx_live_push(stream->log.live, bytes + at, part, error));
+        stream->log.mid_line = bytes[at + part - 1] != '\n';
+        DX_TRY(read_lines(stream, error));
+    }
+    return DX_OK;
+}
+
+dx_status dx_stream_end_file(dx_stream *stream, dx_error *error)
+{
+    DX_TRY(dx_stream_feed(stream, "\n", stream->log.mid_line, error));
+    dx_live_reset(stream->log.live);
+    return DX_OK;
+}
+
+static dx_status feed_source(dx_stream *stream, dx_source *source, char *bytes, dx_error *error)
+{
+    for (size_t size = BYTES_AT_ONCE; size == BYTES_AT_ONCE;) {
+        DX_TRY(dx_source_read(source, bytes, BYTES_AT_ONCE, &size, error));
+        DX_TRY(dx_stream_feed(stream, bytes, size, error));
+        DX_TRY(dx_progress(stream->options, "Watching", dx_source_fraction(source), error));
+    }
+    return dx_stream_end_file(stream, error);
+}
+
+dx_status dx_stream_feed_file(dx_stream *stream, const char *path, dx_error *error)
+{
+    dx_source *source = NULL;
+    char *bytes = malloc(BYTES_AT_ONCE);
+    dx_status status =
+        bytes ? dx_source_open(path, NULL, stream->options, &source, error) : dx_no_memory(error);
+    if (status == DX_OK)
+        status = feed_source(stream, source, bytes, error);
+    dx_source_close(source);
+    free(bytes);
+    return status;
+}
+
+dx_status dx_log_reader_save(const dx_log_reader *log, dx_sink sink, dx_error *error)
+{
+    return dx_json_write(json_pack("[ob]", dx_live_save(log->live), log->mid_line), sink, error);
+}
+
+dx_status dx_log_reader_restore(dx_log_reader *log, dx_span saved, dx_error *error)
+{
+    json_t *document = json_loadb(saved.text, saved.size, JSON_ALLOW_NUL, NULL);
+    log->mid_line = json_is_true(json_array_get(document, 1));
+    dx_status status = dx_live_restore(log->live, json_array_get(document, 0), error);
+    json_decref(document);
+    return status;
+}

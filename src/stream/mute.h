@@ -1,0 +1,18 @@
+/* The antigens that open no incidents. A zeroed list is empty. */
+#ifndef DX_STREAM_MUTE_H
+#define DX_STREAM_MUTE_H
+
+#include "table/words.h"
+
+typedef struct dx_mute {
+    dx_words names;
+    struct dx_address_range *ranges; /* in order, and apart */
+    size_t range_count, range_capacity;
+} dx_mute;
+
+/* Fills an empty list, which the caller frees whether or not this succeeds. */
+dx_status dx_mute_parse(dx_mute *mute, const char *text, dx_error *error);
+bool dx_mute_covers(const dx_mute *mute, const char *antigen);
+void dx_mute_free(dx_mute *mute);
+
+#endif

@@ -1,0 +1,226 @@
+/* A stream: records go to the engine, and its verdicts to the incidents and the listener. */
+#include "stream/stream.h"
+
+#include "table/names.h"
+
+#include <stdlib.h>
+
+#define LONGEST_TEXT 1024 /* bytes of an antigen or a carried value that reach the output */
+
+enum { CARRY, ANTIGENS };
+static const dx_option known[] = {
+    [CARRY] = {"carry", DX_OPTION_LIST, "COL,..",
+               .help = "Copy these columns into verdicts and incidents (default: the id, addresses "
+                       "and ports of a Zeek or Suricata log)"},
+    [ANTIGENS] = {"max-antigens", DX_OPTION_INTEGER, "N", "100000",
+                  "Past this many antigens, the one idle for longest gives its verdicts and is "
+                  "forgotten",
+                  .least = 1, .most = 1e8}};
+const dx_option_group dx_watch_options = DX_OPTION_GROUP("Watching", DX_FOR_WATCHING, known);
+
+static const char *usual_carry(const dx_model *model)
+{
+    const char *log = json_string_value(json_object_get(model->schema.reading, "log"));
+    if (log && strcmp(log, "zeek") == 0)
+        return "uid,id.orig_h,id.orig_p,id.resp_h,id.resp_p";
+    if (log && strcmp(log, "suricata") == 0)
+        return "flow_id,src_ip,src_port,dest_ip,dest_port";
+    return "";
+}
+
+static dx_status list_carried(dx_stream *stream, const char *list, dx_error *error)
+{
+    dx_carry *carry = &stream->carry;
+    stream->plan.carry = dx_arena_text(&stream->arena, list);
+    for (dx_item item; dx_list_next(&list, &item);) {
+        char *name = dx_new(&stream->arena, char, item.size + 1);
+        if (!name)
+            break;
+        memcpy(name, item.text, item.size);
+        bool repeated = item.size == 0;
+        for (size_t i = 0; i < carry->count; i++)
+            repeated |= strcmp(name, carry->names[i]) == 0;
+        if (!repeated && carry->count == DX_MOST_CARRIED)
+            return dx_fail(error, DX_BAD_USAGE, "--carry takes at most %d columns",
+                           DX_MOST_CARRIED);
+        if (!repeated)
+            carry->names[carry->count++] = name;
+    }
+    stream->texts = dx_new(&stream->arena, char, (carry->count + 1) * (LONGEST_TEXT + 1));
+    return stream->arena.failed ? dx_no_memory(error) : DX_OK;
+}
+
+static dx_status start(dx_stream *stream, const dx_options *options, dx_error *error)
+{
+    stream->options = options ? dx_options_copy(options) : dx_options_new();
+    if (!stream->options)
+        return dx_no_memory(error);
+    stream->carry_chosen = dx_option_given(options, &known[CARRY]);
+    DX_TRY(list_carried(stream, stream->plan.carry, error));
+    DX_TRY(dx_engine_new(stream->model, stream->plan.antigens, &stream->engine, error));
+    dx_incident_plan plan = {.model = stream->model,
+                             .engine = stream->engine,
+                             .rule = stream->plan.rule,
+                             .dossiers = dx_min(stream->plan.antigens, DX_MOST_DOSSIERS),
+                             .carry = stream->carry,
+                             .listener = stream->listener};
+    stream->incidents = dx_incidents_new(&plan);
+    if (!stream->incidents)
+        return dx_no_memory(error);
+    return dx_live_new(&stream->model->schema, stream->carry.names, stream->carry.count,
+                       stream->options, &stream->log.live, error);
+}
+
+dx_status dx_stream_open(const dx_model *model, const dx_options *options, dx_listener listener,
+                         const dx_stream_plan *plan, dx_stream **stream, dx_error *error)
+{
+    dx_stream *made = calloc(1, sizeof *made);
+    if (!made)
+        return dx_no_memory(error);
+    *made = (dx_stream){.model = model, .listener = listener, .plan = *plan};
+    dx_status status = start(made, options, error);
+    if (status == DX_OK)
+        *stream = made;
+    else
+        dx_stream_free(made);
+    return status;
+}
+
+dx_status dx_stream_new(const dx_model *model, const dx_options *options, dx_listener listener,
+                        dx_stream **stream, dx_error *error)
+{
+    const char *carry = dx_option_text(options, &known[CARRY]);
+    dx_stream_plan plan = {.antigens = dx_option_integer(options, &known[ANTIGENS]),
+                           .carry = carry ? carry : usual_carry(model)};
+    DX_TRY(dx_model_rule(model, options, &plan.rule, error));
+    return dx_stream_open(model, options, listener, &plan, stream, error);
+}
+
+void dx_stream_free(dx_stream *stream)
+{
+    if (!stream)
+        return;
+    dx_live_free(stream->log.live);
+    dx_incidents_free(stream->incidents);
+    dx_engine_free(stream->engine);
+    dx_mute_free(&stream->mute);
+    dx_options_free(stream->options);
+    dx_arena_free(&stream->arena);
+    free(stream);
+}
+
+static bool pass_on(dx_stream *stream, const dx_engine_verdict *pulled)
+{
+    dx_stream_counts *counts = &stream->counts;
+    dx_verdict verdict = {.row = ++counts->verdicts,
+                          .time = pulled->time,
+                          .antigen = pulled->attachment.bytes,
+                          .score = pulled->score,
+                          .mcav = pulled->mcav,
+                          .anomalous = pulled->anomalous,
+                          .flushed = pulled->flushed};
+    dx_incidents_advance(stream->incidents, pulled->time);
+    bool muted = pulled->anomalous && dx_mute_covers(&stream->mute, verdict.antigen);
+    bool opens = false;
+    bool filed = muted || dx_incidents_file(stream->incidents, pulled, &verdict, &opens);
+    counts->anomalies += pulled->anomalous;
+    counts->muted += muted;
+    counts->incidents += opens;
+    if (stream->listener.verdict) {
+        dx_carried carried[DX_MOST_CARRIED];
+        dx_carry_unpack(&stream->carry, pulled->attachment.bytes, carried);
+        verdict.label = dx_model_label(stream->model, verdict.anomalous);
+        verdict.carried = carried;
+        verdict.carried_count = stream->carry.count;
+        stream->listener.verdict(stream->listener.user, &verdict);
+    }
+    if (opens)
+        dx_incidents_announce(stream->incidents);
+    return filed;
+}
+
+static dx_status drain(dx_stream *stream, bool mark_flushed, dx_error *error)
+{
+    bool filed = true;
+    for (dx_engine_verdict pulled; dx_engine_pull(stream->engine, &pulled);) {
+        pulled.flushed &= mark_flushed;
+        filed &= pass_on(stream, &pulled);
+    }
+    return filed ? DX_OK : dx_no_memory(error);
+}
+
+/* A long text is cut between characters. */
+static char *pack(char *out, dx_span text)
+{
+    size_t size = dx_min(text.size, LONGEST_TEXT);
+    while (size < text.size && size > 0 && (text.text[size] & 0xc0) == 0x80)
+        size--;
+    for (size_t i = 0; i < size && text.text[i]; i++)
+        *out++ = text.text[i];
+    *out = '\0';
+    return out + 1;
+}
+
+dx_status dx_stream_take(dx_stream *stream, const dx_live_record *record, dx_error *error)
+{
+    char *end = pack(stream->texts, record->antigen);
+    for (size_t i = 0; i < stream->carry.count; i++)
+        end = pack(end, record->carried[i]);
+    dx_engine_record pushed = {record->values,
+                               record->time,
+                               {record->antigen.text, record->antigen.size},
+                               {record->peer.text, record->peer.size},
+                               {stream->texts, (size_t)(end - stream->texts)}};
+    DX_TRY(dx_engine_push(stream->engine, &pushed, error));
+    stream->counts.records++;
+    return drain(stream, true, error);
+}
+
+static dx_span span_of(const char *text) { return dx_span_of(text ? text : ""); }
+
+dx_status dx_stream_push(dx_stream *stream, const dx_record *record, dx_error *error)
+{
+    dx_span carried[DX_MOST_CARRIED];
+    for (size_t i = 0; i < stream->carry.count; i++)
+        carried[i] = span_of(record->carried ? record->carried[i] : NULL);
+    dx_live_record taken = {record->values, record->time, span_of(record->antigen),
+                            span_of(record->peer), carried};
+    return dx_stream_take(stream, &taken, error);
+}
+
+dx_status dx_stream_flush(dx_stream *stream, dx_error *error)
+{
+    dx_engine_flush(stream->engine);
+    return drain(stream, true, error);
+}
+
+dx_status dx_stream_conclude(dx_stream *stream, bool early, dx_error *error)
+{
+    dx_engine_flush(stream->engine);
+    dx_status status = drain(stream, early, error);
+    dx_incidents_close_all(stream->incidents);
+    return status;
+}
+
+dx_status dx_stream_finish(dx_stream *stream, dx_error *error)
+{
+    DX_TRY(dx_stream_end_file(stream, error));
+    return dx_stream_conclude(stream, false, error);
+}
+
+dx_status dx_stream_mute(dx_stream *stream, const char *list, dx_error *error)
+{
+    dx_mute mute = {0};
+    dx_status status = dx_mute_parse(&mute, list, error);
+    dx_mute_free(status == DX_OK ? &stream->mute : &mute);
+    if (status == DX_OK)
+        stream->mute = mute;
+    return status;
+}
+
+dx_stream_counts dx_stream_count(const dx_stream *stream)
+{
+    dx_stream_counts counts = stream->counts;
+    counts.evicted += dx_engine_count(stream->engine).evicted;
+    return counts;
+}

@@ -1,0 +1,42 @@
+/* What the stream's own files share. */
+#ifndef DX_STREAM_H
+#define DX_STREAM_H
+
+#include "stream/incidents.h"
+#include "stream/log.h"
+#include "stream/mute.h"
+
+/* What a checkpoint's state depends on, besides the model. */
+typedef struct dx_stream_plan {
+    dx_rule rule;
+    size_t antigens;
+    const char *carry; /* a list, as in the option */
+} dx_stream_plan;
+
+struct dx_stream {
+    const dx_model *model;
+    dx_options *options;
+    dx_listener listener;
+    dx_stream_plan plan;
+    dx_carry carry;
+    bool carry_chosen; /* by the user, who should then hear of a column that is absent */
+
+    dx_engine *engine;
+    dx_incidents *incidents;
+    dx_log_reader log;
+    dx_mute mute;
+    dx_stream_counts counts; /* its `evicted` is of earlier engines only */
+    char *texts;             /* of the record being pushed */
+    dx_arena arena;
+};
+
+dx_status dx_stream_open(const dx_model *model, const dx_options *options, dx_listener listener,
+                         const dx_stream_plan *plan, dx_stream **stream, dx_error *error);
+
+/* Pushes a record, and tells the listener of all that follows from it. */
+dx_status dx_stream_take(dx_stream *stream, const dx_live_record *record, dx_error *error);
+
+/* Gives every waiting record its verdict, and closes every incident. */
+dx_status dx_stream_conclude(dx_stream *stream, bool early, dx_error *error);
+
+#endif
