@@ -5,9 +5,11 @@
 #include <string.h>
 
 /* To add a command, write its file and name it here. */
-#define EACH_COMMAND(X)                                                                            \
-    X(cli_train)                                                                                   \
-    X(cli_predict) X(cli_evaluate) X(cli_explain) X(cli_cv) X(cli_compare) X(cli_inspect)
+// clang-format off
+#define EACH_COMMAND(X) \
+    X(cli_inspect) X(cli_train) X(cli_predict) X(cli_evaluate) X(cli_cv) X(cli_explain) \
+    X(cli_compare) X(cli_watch)
+// clang-format on
 
 #define DECLARE(command) extern const cli_command command;
 #define ADDRESS(command) &(command),

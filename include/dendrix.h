@@ -369,6 +369,9 @@ DX_API dx_status dx_stream_push_table(dx_stream *stream, const dx_table *table, 
  * counted and noted, and is not a failure. */
 DX_API dx_status dx_stream_feed(dx_stream *stream, const char *bytes, size_t size, dx_error *error);
 
+/* Feeds a whole file, which may be compressed, and ends it. */
+DX_API dx_status dx_stream_feed_file(dx_stream *stream, const char *path, dx_error *error);
+
 /* Ends the log's last line. The next bytes start another file, as after a rotation. */
 DX_API dx_status dx_stream_end_file(dx_stream *stream, dx_error *error);
 
