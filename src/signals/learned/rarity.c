@@ -4,10 +4,12 @@
 
 #include <math.h>
 
-/* Past the last value seen, rarity rises by STEP at each of these multiples of the tail's width. */
+/* Past the last value seen, rarity goes on rising: at these multiples of the tail's width, it
+ * is this much above that of a value never seen. */
 #define NEAR 0.5
 #define FAR 8.0
-#define STEP 3.0
+#define NEAR_EXCESS 1.0
+#define FAR_EXCESS 8.0
 #define SEEN_KNOTS (DX_KNOTS - 2)
 
 /* One feature's distinct values in rising order, and the weight of each. */
@@ -90,8 +92,8 @@ static tail walk_tail(const spectrum *s, size_t median, int side)
     double width = steps ? fabs(edge - s->value[median]) : range / 16;
     width = width > 0 ? width : edge != 0 ? fabs(edge) / 16 : 1.0 / 16;
     double unseen = surprise(s, 0, s->total);
-    add_knot(&t, edge + side * NEAR * width, unseen + STEP);
-    add_knot(&t, edge + side * FAR * width, unseen + 2 * STEP);
+    add_knot(&t, edge + side * NEAR * width, unseen + NEAR_EXCESS);
+    add_knot(&t, edge + side * FAR * width, unseen + FAR_EXCESS);
     return t;
 }
 
