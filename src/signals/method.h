@@ -43,10 +43,10 @@ typedef struct dx_term {
 } dx_term;
 
 /* Two features that matter together. */
-typedef struct dx_pair {
+typedef struct dx_interaction {
     size_t features[2];
     double importance; /* the root mean square of their joint effect, beyond their own */
-} dx_pair;
+} dx_interaction;
 
 /* For a method whose score is a monotone map of a logit, which is a base plus terms. */
 typedef struct dx_explainer {
@@ -59,7 +59,7 @@ typedef struct dx_explainer {
     /* A numeric feature's quantile on the training rows, which is the axis of its curve. */
     float (*quantile)(const void *state, size_t feature, double probability);
     /* Fills up to `most` pairs, strongest first, and returns how many. May be NULL. */
-    size_t (*pairs)(const void *state, dx_pair *pairs, size_t most);
+    size_t (*pairs)(const void *state, dx_interaction *pairs, size_t most);
 } dx_explainer;
 
 typedef struct dx_method {
