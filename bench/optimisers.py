@@ -1,6 +1,6 @@
 """Each optimiser beside its counterpart in pygmo, mealpy or pycma, at equal budgets.
 
-    python bench/optimisers.py [--library build/libdendrix.so] [--seeds 15] [NAME...]
+    python bench/optimisers.py [--seeds 15] [--only NAME...]
 
 A figure is the median, over seeds, of the least error found. `~` marks a pair that a Mann-Whitney
 test cannot tell apart at 1%, and `+` or `-` one where Dendrix is better or worse. The last table is
@@ -10,6 +10,7 @@ each optimiser's own time for a candidate.
 import argparse
 import contextlib
 import ctypes
+import os
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -219,11 +220,12 @@ def overhead(library: ctypes.CDLL, name: str, dimensions: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=list(PEERS))
-    parser.add_argument("--library", default=Path(__file__).parents[1] / "build/libdendrix.so")
+    parser.add_argument("data", nargs="?", help="not read; every benchmark is given it")
+    parser.add_argument("--only", nargs="+", choices=PEERS, default=list(PEERS), dest="names")
     parser.add_argument("--seeds", type=int, default=15)
     arguments = parser.parse_args()
-    library = ctypes.CDLL(str(arguments.library))
+    build = Path(os.environ.get("DENDRIX_BUILD", Path(__file__).parents[1] / "build"))
+    library = ctypes.CDLL(str(build / "libdendrix.so"))
 
     print_row("Dendrix / peer", *FUNCTIONS)
     print_row(*["---"] * (1 + len(FUNCTIONS)))

@@ -33,7 +33,7 @@ size_t dx_groups_members(const dx_groups *groups)
 static size_t signal_of(const dx_groups *groups, size_t member)
 {
     size_t signal = 0;
-    for (; member >= groups->sizes[signal]; signal++)
+    for (; signal < DX_SAFE && member >= groups->sizes[signal]; signal++)
         member -= groups->sizes[signal];
     return signal;
 }
@@ -157,7 +157,7 @@ dx_status dx_groups_choose(dx_groups *groups, bool with_pamp, const dx_training 
     double *gains = dx_new(arena, double, features);
     contrast *means = dx_new(arena, contrast, features);
     draft to = {groups, dx_new(arena, dx_scale, features * DX_SIGNALS),
-                dx_new(arena, bool, features *DX_SIGNALS)};
+                dx_new(arena, bool, (features * DX_SIGNALS))};
     if (arena->failed)
         return dx_no_memory(error);
     *groups = (dx_groups){.scales = to.scales, .low = to.low};

@@ -254,7 +254,7 @@ dx_status dx_pooled_from_json(dx_pooled *pooled, json_t *object, dx_arena *arena
     size_t inputs = pooled->inputs;
     DX_TRY(dx_cells_from_json(&pooled->cells, json_object_get(object, "cells"), arena, error));
     pooled->in_order = json_is_true(json_object_get(object, "in_order"));
-    pooled->weights = dx_new(arena, double, DX_CONTEXTS *inputs);
+    pooled->weights = dx_new(arena, double, (DX_CONTEXTS * inputs));
     float *normalised = dx_new(arena, float, 2 * inputs);
     if (arena->failed)
         return dx_no_memory(error);
