@@ -48,6 +48,7 @@ add_library(dendrix_objects OBJECT ${sources})
 target_link_libraries(dendrix_objects PRIVATE dendrix_internals)
 target_compile_options(dendrix_objects PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti>")
 set(objects $<TARGET_OBJECTS:dendrix_objects>)
+include(cmake/Embed.cmake)
 include(cmake/Kernels.cmake)
 
 add_library(dendrix_static STATIC ${objects})

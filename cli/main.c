@@ -8,8 +8,8 @@
 // clang-format off
 #define EACH_COMMAND(X) \
     X(cli_inspect) X(cli_train) X(cli_predict) X(cli_evaluate) X(cli_cv) X(cli_explain) \
-    X(cli_compare) X(cli_watch)
-// clang-format on
+    X(cli_compare) X(cli_watch) X(cli_export)
+// clang-format on X(cli_export)
 
 #define DECLARE(command) extern const cli_command command;
 #define ADDRESS(command) &(command),

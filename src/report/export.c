@@ -1,0 +1,145 @@
+#include "report/export.h"
+
+#include "model/ordered.h"
+#include "signals/stream/stream.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define MUCH_MEMORY 65536
+
+static const dx_option known[] = {
+    {"prefix", DX_OPTION_TEXT, "NAME", "model",
+     "What the header's names start with, so that a program can hold several models"}};
+const dx_option_group dx_export_options = DX_OPTION_GROUP("Export", DX_FOR_EXPORTING, known);
+
+static dx_status read_prefix(dx_code *code, const dx_options *options, dx_error *error)
+{
+    const char *prefix = dx_option_text(options, known);
+    size_t size = strlen(prefix);
+    if (size > DX_LONGEST_PREFIX || !strspn(prefix, LETTERS) ||
+        strspn(prefix, LETTERS "0123456789_") != size)
+        return dx_fail(error, DX_BAD_USAGE,
+                       "--prefix needs a letter, then up to %d letters, digits or underscores",
+                       DX_LONGEST_PREFIX - 1);
+    for (size_t i = 0; i < size; i++) {
+        code->prefix[i] = prefix[i];
+        code->capitals[i] = (char)(prefix[i] >= 'a' ? prefix[i] - 'a' + 'A' : prefix[i]);
+    }
+    if (strncmp(code->capitals, "DX", 2) == 0 && (size == 2 || prefix[2] == '_'))
+        return dx_fail(error, DX_BAD_USAGE, "--prefix cannot be dx, which the scoring source uses");
+    return DX_OK;
+}
+
+static void put_template(dx_code *code, const char *const *lines)
+{
+    for (; *lines; lines++)
+        dx_code_put(code, "%s", *lines);
+}
+
+static void define(dx_code *code, const char *name, size_t value)
+{
+    dx_code_put(code, "#define MODEL_%s %zu\n", name, value);
+}
+
+static void put_dimensions(dx_code *code, const dx_model *model, const dx_detector *detector)
+{
+    const dx_scorer *scorer = detector->scorer;
+    size_t inputs = scorer ? dx_max(scorer->evidence.input_count, scorer->danger.input_count) : 0;
+    define(code, "FEATURES", detector->feature_count);
+    define(code, "ORDERED", model->schema.ordered);
+    define(code, "HAS_ANTIGENS", detector->order.has_antigens);
+    define(code, "HAS_PEERS", detector->order.has_peers);
+    define(code, "MAX_DELAY", detector->order.most_records);
+    define(code, "HISTORY", detector->history_count);
+    define(code, "INPUTS", dx_max(inputs, 1));
+    define(code, "CELLS", detector->population ? detector->population->cells.count : 0);
+    if (detector->population) {
+        define(code, "CELLS_PER_ROW", detector->population->cells.samples);
+        return;
+    }
+    dx_stream_model stream = {0};
+    if (model->schema.ordered)
+        stream = *(const dx_stream_model *)model->fitted.state;
+    else
+        dx_stream_row_by_row(&stream, model->fitted.state);
+    dx_code_put(code, "#define MODEL_SLOPE (%s)\n#define MODEL_OFFSET (%s)\n",
+                dx_float_constant((float)stream.slope).text,
+                dx_float_constant((float)stream.offset).text);
+}
+
+static void put_features(dx_code *code, const dx_schema *schema)
+{
+    dx_code_put(
+        code,
+        "\n/* Categories are in byte order. A feature that is not needed is never read. */\n");
+    dx_code_put(code, "typedef struct model_feature {\n"
+                      "    const char *name;\n"
+                      "    bool needed, categorical;\n"
+                      "    uint32_t category_count;\n"
+                      "    const char *const *categories;\n"
+                      "} model_feature;\n\n"
+                      "static const model_feature model_features[MODEL_FEATURES] = {");
+    for (size_t i = 0; i < schema->feature_count; i++) {
+        const dx_feature *feature = &schema->features[i];
+        size_t count = feature->needed ? feature->categories.count : 0;
+        dx_code_open(code, NULL, NULL);
+        dx_code_put(code, " /* %zu */ .name =", i);
+        dx_code_string(code, feature->name);
+        dx_code_item(code, ".needed = %d", feature->needed);
+        dx_code_item(code, ".categorical = %d", feature->kind == DX_CATEGORY);
+        if (count) {
+            dx_code_item(code, ".category_count = %zu", count);
+            dx_code_open(code, "categories", "const char *");
+            for (size_t word = 0; word < count; word++)
+                dx_code_string(code, dx_word(&feature->categories, word));
+            dx_code_close(code);
+        }
+        dx_code_close(code);
+    }
+    dx_code_put(code, "\n};\n");
+}
+
+static void put_header(dx_code *code, const dx_model *model, const dx_detector *detector)
+{
+    put_template(code, dx_export_prologue);
+    for (const char *const *line = dx_export_core; *line; line++)
+        dx_put(&code->out, *line);
+    dx_code_put(code, "/* ---- The model: method %s, from Dendrix %s ---- */\n\n",
+                dx_model_method(model), DX_VERSION);
+    put_dimensions(code, model, detector);
+    put_features(code, &model->schema);
+    dx_code_put(code, "\nstatic const dx_detector model_detector = {");
+    dx_code_detector(code, detector);
+    dx_code_put(code, "\n};\n\n");
+    put_template(code, dx_export_interface);
+}
+
+static void note_long_queue(const dx_detector *detector, const dx_options *options)
+{
+    size_t tickets = detector->population ? detector->population->cells.samples : 0;
+    size_t bytes =
+        detector->order.most_records * (sizeof(dx_waiting) + tickets * sizeof(dx_ticket));
+    if (bytes > MUCH_MEMORY)
+        dx_note(options,
+                "a verdict may wait for %" PRIu32 " records, which take %zu KB of RAM; to use "
+                "less, train with a smaller --max-delay",
+                detector->order.most_records, bytes / 1024);
+}
+
+dx_status dx_export(const dx_model *model, const dx_options *options, dx_sink sink, dx_error *error)
+{
+    dx_code code = {.out.sink = sink, .depth = 1};
+    DX_TRY(read_prefix(&code, options, error));
+    dx_arena arena = {0};
+    dx_detector detector;
+    dx_status status = dx_model_detector(model, &arena, &detector, error);
+    if (status == DX_OK) {
+        note_long_queue(&detector, options);
+        put_header(&code, model, &detector);
+        status = dx_writer_finish(&code.out, error);
+    }
+    dx_arena_free(&arena);
+    return status;
+}

@@ -1,0 +1,63 @@
+/* Runs records through an exported model.h.
+ *
+ * A record is a 64-bit time, an antigen, a peer, then a float or a word for each feature. A word
+ * follows a byte that gives its size. A verdict is two floats: 0 or 1, then the logit or MCAV. */
+#include "board.h"
+#include "model.h"
+
+#ifndef WORD_ROOM
+#define WORD_ROOM 256
+#endif
+
+static model_stream stream;
+
+static void read_word(char *word)
+{
+    uint8_t size = 0;
+    board_read(&size, 1);
+    board_read(word, size);
+    word[size] = '\0';
+}
+
+static void read_values(float *values)
+{
+    for (size_t i = 0; i < MODEL_FEATURES; i++) {
+        if (model_features[i].categorical) {
+            char word[WORD_ROOM];
+            read_word(word);
+            values[i] = model_category(i, word);
+        } else {
+            board_read(&values[i], sizeof *values);
+        }
+    }
+}
+
+static void write_verdicts(void)
+{
+    for (model_verdict verdict; model_pull(&stream, &verdict);) {
+#if MODEL_CELLS
+        const float pair[] = {verdict.anomalous, verdict.mcav};
+#else
+        const float pair[] = {verdict.anomalous, verdict.logit};
+#endif
+        board_write(pair, sizeof pair);
+    }
+}
+
+bool replay(void)
+{
+    char antigen[WORD_ROOM];
+    char peer[WORD_ROOM];
+    model_record record = {.antigen = antigen, .peer = peer};
+    while (board_read(&record.time, sizeof record.time)) {
+        read_word(antigen);
+        read_word(peer);
+        read_values(record.values);
+        if (!model_push(&stream, &record))
+            return false;
+        write_verdicts();
+    }
+    model_flush(&stream);
+    write_verdicts();
+    return true;
+}
