@@ -1,0 +1,63 @@
+"""What the benchmarks share: where things are, timing, and Markdown tables."""
+
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+BUILD = Path(os.environ.get("DENDRIX_BUILD", Path(__file__).resolve().parents[1] / "build"))
+DENDRIX = BUILD / "dendrix"
+THREADS = 2
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    megabytes: float
+
+
+def fastest(work: Callable[[], object], budget: float = 1.0) -> float:
+    """The least time of the runs that fit in `budget` seconds, and of at least one."""
+    times: list[float] = []
+    while sum(times) < budget:
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def output_of(*command: object) -> str:
+    return subprocess.check_output([str(word) for word in command], text=True)
+
+
+def cost_of(*command: object, budget: float = 1.5) -> Cost:
+    """A whole process's time and peak memory. GNU time reads the peak, because a child of this
+    process would inherit its size."""
+    with tempfile.NamedTemporaryFile("r") as peak, tempfile.TemporaryFile() as output:
+        words = [str(word) for word in ["time", "-f", "%M", "-o", peak.name, *command]]
+        seconds = fastest(lambda: subprocess.run(words, stdout=output, check=True), budget)
+        return Cost(seconds, int(peak.read()) / 1024)
+
+
+def duration(seconds: float) -> str:
+    for unit, size in [("s", 1.0), ("ms", 1e-3), ("µs", 1e-6)]:
+        if seconds >= size:
+            return f"{seconds / size:.3g} {unit}"
+    return f"{seconds * 1e9:.3g} ns"
+
+
+def ratio(value: float) -> str:
+    return f"{value:.0f}x" if value >= 20 else f"{value:.1f}x"
+
+
+def print_row(cells: Iterable[object]) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def print_heading(*titles: str) -> None:
+    print()
+    print_row(titles)
+    print("|" + "---|" * len(titles))

@@ -1,0 +1,96 @@
+"""The tables of the wide benchmark, as uncompressed CSV with a 0/1 column named `label`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+TEST_ROWS = 50_000
+BLOCK_VALUES = 10_000_000
+
+
+@dataclass(frozen=True)
+class Shape:
+    rows: int = 100_000
+    columns: int = 50
+    categorical: bool = False
+
+
+GENERATED = {
+    "base": Shape(),
+    "300-rows": Shape(rows=300),
+    "1m-rows": Shape(rows=1_000_000),
+    "10m-rows": Shape(rows=10_000_000),
+    "5-columns": Shape(columns=5),
+    "100-columns": Shape(columns=100),
+    "1000-columns": Shape(columns=1000),
+    "categorical": Shape(categorical=True),
+}
+# Public files that the learned method's speed was not tuned on: path, label, normal, left out.
+REAL = {
+    "luflow": (
+        "streams/luflow/2020.07.08.sorted.csv.gz",
+        "label",
+        ["benign", "outlier"],
+        ["ts", "time_start", "time_end", "src_ip", "dest_ip"],
+    ),
+    "elec2": ("streams/elec2/train.csv", "class", ["0"], []),
+}
+
+
+def draw(shape: Shape, rows: int, random: np.random.Generator) -> pl.DataFrame:
+    """No two rows are alike. The logit has lines, bends, a step and two interactions in the first
+    five columns, and weaker lines in the next fifteen; the rest are noise."""
+    z = random.standard_normal((shape.columns, rows), dtype=np.float32)
+    logit = z[0] + np.abs(z[1]) + 1.5 * (z[2] > 0.5) + z[3] * z[4] + (z[0] > 0) * z[2] - 2.2
+    logit += 0.25 * z[5:20].sum(axis=0)
+    columns = {}
+    for j, values in enumerate(z):
+        if shape.categorical and j % 5 != 4:
+            levels = (4, 12, 40, 150)[j % 5]
+            words = pl.Series([f"v{word}" for word in np.random.default_rng(j).permutation(levels)])
+            columns[f"x{j}"] = words.gather(
+                np.clip((values / 5 + 0.5) * levels, 0, levels - 1).astype(int)
+            )
+        elif j % 3 == 2:
+            columns[f"x{j}"] = pl.Series(np.exp(5 + values).astype(np.int32))
+        else:
+            columns[f"x{j}"] = pl.Series(np.exp(values) if j % 3 else values)
+    label = random.logistic(size=rows) < 2 * logit
+    return pl.DataFrame({**columns, "label": label.astype(np.int8)})
+
+
+def write_generated(shape: Shape, rows: int, seed: int, path: Path) -> None:
+    random = np.random.default_rng(seed)
+    block = BLOCK_VALUES // shape.columns
+    with path.open("wb") as file:
+        for first in range(0, rows, block):
+            table = draw(shape, min(block, rows - first), random)
+            table.write_csv(file, include_header=first == 0, float_precision=4)
+
+
+def write_real(name: str, data: Path, training: Path, test: Path) -> None:
+    path, label, normal, left_out = REAL[name]
+    table = pl.read_csv(data / path, infer_schema_length=None).sample(
+        fraction=1, shuffle=True, seed=1
+    )
+    anomalous = ~pl.col(label).cast(pl.String).is_in(normal)
+    table = table.select(pl.exclude(label, *left_out), label=anomalous.cast(pl.Int8))
+    table[: len(table) * 4 // 5].write_csv(training)
+    table[len(table) * 4 // 5 :].write_csv(test)
+
+
+def prepare(name: str, folder: Path, data: Path | None) -> tuple[Path, Path] | None:
+    """The training and test files, written once. None if the public file is absent."""
+    training, test = folder / f"{name}.csv", folder / f"{name}-test.csv"
+    if test.exists():
+        return training, test
+    if name in GENERATED:
+        write_generated(GENERATED[name], GENERATED[name].rows, 1, training)
+        write_generated(GENERATED[name], TEST_ROWS, 2, test)
+    elif data and (data / REAL[name][0]).exists():
+        write_real(name, data, training, test)
+    else:
+        return None
+    return training, test
