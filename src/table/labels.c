@@ -110,7 +110,7 @@ static int32_t code_number(counter *self, double value)
         return NO_LABEL;
     size_t slot = 0;
     if (value >= -1 && value < SMALL_NUMBERS - 1 && value == (int)value) {
-        slot = (size_t)((int)value + 1);
+        slot = (size_t)(value + 1);
     } else {
         int32_t place = dx_words_add(&self->numbers, (const char *)&value, sizeof value);
         self->failed |= place == DX_NO_WORD;

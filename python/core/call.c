@@ -1,0 +1,112 @@
+#include "core.h"
+
+#include <time.h>
+
+/* Taking the GIL can mean a wait for another thread, so it is done no more often than this. */
+#define SECONDS_BETWEEN_SIGNAL_CHECKS 0.05
+
+PyObject *raise_error(const dx_error *error)
+{
+    PyObject *kind = error->status == DX_NO_MEMORY  ? PyExc_MemoryError
+                     : error->status == DX_IO_ERROR ? PyExc_OSError
+                                                    : PyExc_ValueError;
+    PyErr_SetString(kind, error->message);
+    return NULL;
+}
+
+static double seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+/* An exception from a signal handler, such as KeyboardInterrupt, stays set for call_end. */
+static bool check_signals(void *user, const char *stage, double fraction)
+{
+    (void)stage;
+    (void)fraction;
+    call *self = user;
+    if (seconds() - self->signals_checked < SECONDS_BETWEEN_SIGNAL_CHECKS)
+        return true;
+    PyEval_RestoreThread(self->thread);
+    bool carry_on = !PyErr_Occurred() && PyErr_CheckSignals() == 0;
+    self->thread = PyEval_SaveThread();
+    self->signals_checked = carry_on ? seconds() : 0;
+    return carry_on;
+}
+
+static void log_note(void *user, const char *note)
+{
+    call *self = user;
+    PyEval_RestoreThread(self->thread);
+    PyObject *logging = PyErr_Occurred() ? NULL : PyImport_ImportModule("logging");
+    PyObject *logger = logging ? PyObject_CallMethod(logging, "getLogger", "s", "dendrix") : NULL;
+    Py_XDECREF(logger ? PyObject_CallMethod(logger, "info", "s", note) : NULL);
+    Py_XDECREF(logger);
+    Py_XDECREF(logging);
+    self->thread = PyEval_SaveThread();
+}
+
+static bool apply_settings(call *self, PyObject *settings)
+{
+    PyObject *key = NULL;
+    PyObject *item = NULL;
+    for (Py_ssize_t at = 0; settings && PyDict_Next(settings, &at, &key, &item);) {
+        const char *name = NULL;
+        const char *value = NULL;
+        if (!PyArg_Parse(key, "s", &name) || !PyArg_Parse(item, "s", &value))
+            return false;
+        if (dx_options_set(self->options, name, value, &self->error) != DX_OK)
+            return raise_error(&self->error);
+    }
+    return true;
+}
+
+bool call_begin(call *self, PyObject *settings)
+{
+    *self = (call){.options = dx_options_new(), .signals_checked = seconds()};
+    if (!self->options)
+        return PyErr_NoMemory();
+    if (!apply_settings(self, settings)) {
+        dx_options_free(self->options);
+        return false;
+    }
+    dx_options_on_progress(self->options, check_signals, self);
+    dx_options_on_note(self->options, log_note, self);
+    self->thread = PyEval_SaveThread();
+    return true;
+}
+
+dx_sink call_sink(call *self) { return buffer_sink(&self->output); }
+
+PyObject *call_end(call *self, dx_status status)
+{
+    PyEval_RestoreThread(self->thread);
+    dx_options_free(self->options);
+    if (status != DX_OK && !self->output.failed && !PyErr_Occurred())
+        raise_error(&self->error);
+    return buffer_take(&self->output);
+}
+
+bool call_succeeded(call *self, dx_status status)
+{
+    PyObject *result = call_end(self, status);
+    Py_XDECREF(result);
+    return result != NULL;
+}
+
+const char **texts_of(PyObject *tuple)
+{
+    Py_ssize_t count = PyTuple_Size(tuple);
+    const char **texts = count < 0 ? NULL : PyMem_Calloc((size_t)count + 1, sizeof *texts);
+    if (!texts && count >= 0)
+        PyErr_NoMemory();
+    for (Py_ssize_t i = 0; texts && i < count; i++) {
+        if (!PyArg_Parse(PyTuple_GetItem(tuple, i), "s", &texts[i])) {
+            PyMem_Free(texts);
+            return NULL;
+        }
+    }
+    return texts;
+}

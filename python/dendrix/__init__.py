@@ -1,0 +1,19 @@
+"""Anomaly detection with the Dendritic Cell Algorithm. See docs/python.md."""
+
+from ._compare import Comparison, compare
+from ._core import VERSION as __version__
+from ._estimators import DCAClassifier, DCADetector, load
+from ._reports import Report
+from ._stream import Stream, Update
+
+__all__ = [
+    "Comparison",
+    "DCAClassifier",
+    "DCADetector",
+    "Report",
+    "Stream",
+    "Update",
+    "__version__",
+    "compare",
+    "load",
+]

@@ -1,0 +1,83 @@
+"""Turns the library's list of options into parameters, and parameters back into settings."""
+
+import inspect
+import os
+from collections.abc import Iterable, Mapping
+from numbers import Integral
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from . import _core
+from ._tables import spell
+
+# scikit-learn has its own names for two options.
+_RENAMED = {"seed": "random_state", "threads": "n_jobs"}
+
+
+class Option(NamedTuple):
+    name: str
+    purposes: int
+    placeholder: str | None
+    preset: str | None
+    help: str
+    choices: list[str]
+
+
+OPTIONS = {
+    _RENAMED.get(option.name, option.name.replace("-", "_")): option
+    for option in map(Option._make, _core.list_options())
+}
+
+
+def parameters_for(purposes: int) -> list[str]:
+    return [name for name, option in OPTIONS.items() if option.purposes & purposes]
+
+
+def signature(parameters: Iterable[str]) -> inspect.Signature:
+    """The signature of a method that takes these keywords, each None by default."""
+    own = inspect.Parameter("self", inspect.Parameter.POSITIONAL_OR_KEYWORD)
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Signature(
+        [own, *(inspect.Parameter(p, keyword, default=None) for p in parameters)]
+    )
+
+
+def document(introduction: str | None, parameters: Iterable[str]) -> str:
+    """A docstring that goes on to list these parameters."""
+    lines = [inspect.cleandoc(introduction or ""), "", "Parameters", "----------"]
+    for parameter in parameters:
+        option = OPTIONS[parameter]
+        choices = "{" + ", ".join(map(repr, option.choices)) + "}, " if option.choices else ""
+        preset = f" (default: {option.preset})" if option.preset else ""
+        lines += [f"{parameter} : {choices}optional", f"    {option.help}{preset}."]
+    return "\n".join(lines) + "\n"
+
+
+def as_list(value: object) -> list[object]:
+    many = isinstance(value, Iterable) and not isinstance(value, str | bytes)
+    return list(value) if many else [value]  # type: ignore[call-overload]
+
+
+def _setting(parameter: str, value: object) -> str:
+    if parameter == "random_state" and not isinstance(value, Integral):
+        value = check_random_state(value).randint(np.iinfo(np.int32).max)
+    if parameter == "n_jobs" and isinstance(value, Integral) and int(value) < 0:
+        value = max(1, len(os.sched_getaffinity(0)) + 1 + int(value))
+    words: Iterable[str] = map(spell, as_list(value))
+    if parameter in ("normal", "anomaly") or isinstance(value, list | tuple):
+        words = (f'"{word}"' if "," in word else word for word in words)
+    return ",".join(words)
+
+
+def settings(parameters: Mapping[str, object]) -> dict[str, str]:
+    """None leaves an option to the library's default."""
+    unknown = parameters.keys() - OPTIONS.keys()
+    if unknown:
+        raise TypeError(f"there is no parameter named {min(unknown)!r}")
+    return {
+        OPTIONS[parameter].name: _setting(parameter, value)
+        for parameter, value in parameters.items()
+        if value is not None
+    }

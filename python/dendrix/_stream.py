@@ -1,0 +1,100 @@
+"""Scoring records as they arrive."""
+
+import json
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from . import _core, _options
+from ._model import Model
+from ._tables import to_frame
+
+# The struct of core/stream.c.
+_VERDICT = np.dtype(
+    {
+        "names": ["row", "time", "score", "mcav", "incident", "anomalous", "flushed"],
+        "formats": ["i8", "f8", "f8", "f8", "u8", "?", "?"],
+    },
+    align=True,
+)
+
+
+class Update:
+    """What a stream decided in one step. Each frame is built when it is first asked for."""
+
+    def __init__(self, news: tuple[tuple[bytes, bytes], bytes], carried: Sequence[str]) -> None:
+        self._verdicts, self._incidents = news
+        self._carried = carried
+
+    @cached_property
+    def verdicts(self) -> pd.DataFrame:
+        """In input order. `row` counts the stream's records from 1."""
+        texts = ["label", "antigen", *(f"carried.{name}" for name in self._carried)]
+        return to_frame(self._verdicts, _VERDICT, texts)
+
+    @cached_property
+    def incidents(self) -> pd.DataFrame:
+        """Those that opened or closed, with the fields that `dendrix watch` prints."""
+        return pd.DataFrame(map(json.loads, self._incidents.splitlines()))
+
+
+class Stream:
+    """Turns records into verdicts and incidents. An estimator's `stream` method makes one.
+
+    A doubtful record waits for its neighbours, so its verdict may come in a later update.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        to_table: Callable[[Any, Sequence[str]], "_core.Table"],
+        checkpoint: bytes | None,
+        parameters: dict[str, Any],
+    ) -> None:
+        self._to_table = to_table
+        self._carried = [str(name) for name in _options.as_list(parameters.get("carry") or [])]
+        self._lock = threading.Lock()
+        self._handle = _core.new_stream(model.handle, _options.settings(parameters))
+        if checkpoint is not None:
+            _core.command_stream(self._handle, "restore", checkpoint)
+
+    def _step(self, function: Callable[..., bytes], *arguments: object) -> Update:
+        with self._lock:
+            function(self._handle, *arguments)
+            return Update(_core.take_news(self._handle), self._carried)
+
+    def push(self, X: Any) -> Update:
+        """Adds the next rows, in any container that `predict` takes."""
+        return self._step(_core.push_table, self._to_table(X, self._carried))
+
+    def feed(self, content: bytes) -> Update:
+        """Adds the next bytes of a log, which may be split anywhere."""
+        return self._step(_core.command_stream, "feed", content)
+
+    def flush(self) -> Update:
+        """Gives every waiting record its verdict now."""
+        return self._step(_core.command_stream, "flush")
+
+    def finish(self) -> Update:
+        """Ends the input: gives the last verdicts, and closes every incident."""
+        return self._step(_core.command_stream, "finish")
+
+    def mute(self, antigens: str | Iterable[str]) -> None:
+        """Replaces the names, addresses and CIDR ranges that open no incidents."""
+        lines = "\n".join(map(str, _options.as_list(antigens)))
+        with self._lock:
+            _core.command_stream(self._handle, "mute", lines.encode())
+
+    def checkpoint(self) -> bytes:
+        """The state from which `stream(checkpoint=...)` goes on exactly as this one would."""
+        with self._lock:
+            return _core.command_stream(self._handle, "save")
+
+    def counts(self) -> dict[str, int]:
+        """Records, verdicts, anomalies, incidents and so on, so far."""
+        with self._lock:
+            return _core.stream_counts(self._handle)

@@ -1,0 +1,198 @@
+"""Lends arrays and data frames to the library as tables, copying only what it cannot read."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.utils import check_array
+
+from . import _core
+
+_FEW_ROWS = 32
+_NUMERIC_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
+
+
+def spell(value: object) -> str:
+    """A label or a category as a file would hold it."""
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return value.decode() if isinstance(value, bytes) else str(value)
+
+
+def _readable(values: NDArray[Any]) -> NDArray[Any]:
+    """The array itself, if the library reads its type. Times become seconds."""
+    kind = values.dtype.kind
+    if kind == "M":
+        values = values - np.datetime64(0, "s")
+    if kind in "Mm":
+        return np.asarray(values / np.timedelta64(1, "s"))
+    if kind == "c":
+        raise ValueError("Complex data not supported")
+    if values.dtype.isnative and values.dtype.char in "?bBhHiIlLqQfd":
+        return values
+    return values.astype(np.float64)
+
+
+def _numbers_in_series(series: pd.Series) -> NDArray[Any] | None:
+    dtype = series.dtype
+    if isinstance(dtype, np.dtype) and dtype.kind in "biufcMm":
+        return _readable(series.to_numpy())
+    if isinstance(dtype, pd.CategoricalDtype):
+        return None
+    if dtype.kind == "M" or _holds(series, {"datetime", "date"}):
+        return _readable(pd.to_datetime(series, utc=True).dt.tz_localize(None).to_numpy())
+    if dtype.kind == "m":
+        series = series.dt.total_seconds()
+    elif not (pd.api.types.is_numeric_dtype(dtype) or _holds(series, _NUMERIC_OBJECTS)):
+        return None
+    return _readable(series.to_numpy(np.float64, na_value=np.nan))
+
+
+def _holds(series: pd.Series, kinds: set[str]) -> bool:
+    return pd.api.types.infer_dtype(series) in kinds
+
+
+def _numbers_in_array(values: NDArray[Any]) -> NDArray[Any] | None:
+    """An array has one type for all its columns, so text that spells numbers counts as numbers."""
+    if values.dtype.kind not in "OSTU":
+        return _readable(values)
+    if values.dtype.kind == "O":
+        values = np.where(pd.isna(values), np.nan, values)
+    try:
+        return values.astype(np.float64)
+    except ValueError:
+        return None
+
+
+def add_categories(table: "_core.Table", name: str, values: Any) -> None:
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        codes, distinct = values.array.codes, values.array.categories
+    else:
+        codes, distinct = pd.factorize(values)
+    words = tuple(map(spell, distinct.tolist()))
+    if len(set(words)) < len(words):  # such as 1 and "1"
+        merged, distinct = pd.factorize(np.array(words, dtype=object))
+        codes, words = np.append(merged, -1)[codes], tuple(distinct)
+    _core.add_categories(table, name, codes, words)
+
+
+def _add_column(table: "_core.Table", name: str, values: Any, is_key: bool) -> None:
+    in_frame = isinstance(values, pd.Series)
+    numbers = None if is_key else (_numbers_in_series if in_frame else _numbers_in_array)(values)
+    if numbers is None:
+        add_categories(table, name, values)
+    else:
+        _core.add_numbers(table, (name,), numbers)
+
+
+def to_frame(sheet: tuple[bytes, bytes], numbers: np.dtype, texts: Sequence[str]) -> pd.DataFrame:
+    """Reads the structs and texts that the extension wrote. An empty text is missing."""
+    frame = pd.DataFrame(np.frombuffer(sheet[0], numbers))
+    words = np.array(sheet[1].decode(errors="replace").split("\0")[:-1], dtype=object)
+    words[words == ""] = None
+    named = pd.DataFrame(words.reshape(-1, len(texts)), columns=texts, dtype="string")
+    return pd.concat([frame, named], axis=1)
+
+
+def _is_plain(dtype: object) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
+
+
+def _string_names(names: Iterable[object]) -> tuple[str, ...] | None:
+    listed = list(names)
+    return tuple(map(str, listed)) if any(isinstance(name, str) for name in listed) else None
+
+
+def _to_array(X: Any, owner: str) -> Any:
+    array = check_array(X, dtype=None, ensure_all_finite=False, estimator=owner, input_name="X")
+    # Beside text, NumPy would spell a list's NaN as a word.
+    return np.array(X, dtype=object) if array.dtype.kind in "SU" else array
+
+
+class Rows:
+    """What the caller passed as X. `names` is None when its columns have only positions."""
+
+    names: tuple[str, ...] | None = None
+
+    def __init__(self, X: Any, owner: str, time: str | None = None) -> None:
+        self.time = time
+        if isinstance(X, pd.DataFrame):
+            self.names = _string_names(X.columns.tolist())
+        elif hasattr(X, "__arrow_c_stream__") and (hasattr(X, "schema") or hasattr(X, "columns")):
+            listed = getattr(getattr(X, "schema", None), "names", None)
+            self.names = tuple(listed if isinstance(listed, list) else X.columns)
+        elif isinstance(X, np.ma.MaskedArray):
+            X = pd.DataFrame(X)
+        elif type(X) is not np.ndarray or X.ndim != 2 or X.size == 0 or X.dtype.kind == "c":
+            X = _to_array(X, owner)
+        self.data = X
+        self.width: int = X.shape[1] if self.names is None else len(self.names)
+
+    def by_position(
+        self, names: tuple[str, ...], keys: set[str], textual: Collection[str] = ()
+    ) -> "_core.Table":
+        """A table of every column, under the given names.
+
+        `keys` become categories, and text in `textual` stays text even if it spells numbers.
+        """
+        X = self.data
+        if isinstance(X, np.ndarray) and X.dtype.kind not in "OSTU" and not keys:
+            table = _core.new_table(len(X))
+            _core.add_numbers(table, names, _readable(X))
+            return table
+        if isinstance(X, np.ndarray):
+            columns: Iterable[Any] = X.T
+            keys = keys.union(textual) if X.dtype.kind in "OSTU" else keys
+        elif isinstance(X, pd.DataFrame):
+            columns = (series for _, series in X.items())
+        elif names == self.names:
+            return self._from_arrow(names, keys)
+        else:
+            columns = (np.asarray(X[name]) for name in self.names or ())
+        return self._from_columns(zip(names, columns, strict=True), keys)
+
+    def by_name(self, wanted: Collection[str], keys: Collection[str]) -> "_core.Table":
+        """A table of the wanted columns that are present. No other column is read."""
+        names = self.names or ()
+        if not isinstance(self.data, pd.DataFrame):
+            return self._from_arrow([name for name in names if name in wanted], keys)
+        if len(self.data) <= _FEW_ROWS:
+            return self._from_few_rows({i: n for i, n in enumerate(names) if n in wanted}, keys)
+        columns = zip(names, self.data.items(), strict=True)
+        return self._from_columns(((n, item[1]) for n, item in columns if n in wanted), keys)
+
+    def _from_few_rows(self, names: dict[int, str], keys: Collection[str]) -> "_core.Table":
+        """pandas takes longer to hand out each column than to copy a few rows of them all."""
+        X = self.data
+        dtypes = X.dtypes.tolist()
+        plain = {i: n for i, n in names.items() if _is_plain(dtypes[i]) and n not in keys}
+        table = self._from_columns(
+            ((n, X.iloc[:, i]) for i, n in names.items() if i not in plain), keys
+        )
+        numbers = X.to_numpy()[:, list(plain)].astype(np.float64)
+        _core.add_numbers(table, tuple(plain.values()), numbers)
+        return table
+
+    def _from_columns(
+        self, columns: Iterable[tuple[str, Any]], keys: Collection[str]
+    ) -> "_core.Table":
+        table = _core.new_table(len(self.data))
+        for name, values in columns:
+            if name == self.time and pd.api.types.infer_dtype(values) == "string":
+                values = pd.to_datetime(pd.Series(values), format="ISO8601", utc=True)
+            _add_column(table, name, values, name in keys)
+        return table
+
+    def _from_arrow(self, names: Sequence[str], keys: Collection[str]) -> "_core.Table":
+        X = self.data
+        if not hasattr(X, "select"):
+            return _core.table_from_arrow(X.__arrow_c_stream__())  # a reader, to be taken whole
+        plain = [name for name in names if name not in keys]
+        chosen = X if tuple(plain) == self.names else X.select(plain)
+        table = _core.table_from_arrow(chosen.__arrow_c_stream__())
+        for name in names:
+            if name in keys:
+                add_categories(table, name, np.asarray(X[name]))
+        return table

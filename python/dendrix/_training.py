@@ -1,0 +1,108 @@
+"""Readies the caller's rows, labels and weights for training."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import assert_all_finite, check_array, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+
+from . import _core, _options
+from ._tables import Rows, spell
+
+
+def _column_name(parameter: str, column: object, names: tuple[str, ...]) -> str:
+    if isinstance(column, int | np.integer) and -len(names) <= column < len(names):
+        return names[column]
+    if isinstance(column, str) and column in names:
+        return column
+    raise ValueError(f"{parameter}={column!r} is not a column of X")
+
+
+def _encode_labels(y: Any) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The index of each row's label among the distinct labels, and those in order."""
+    if y is None:
+        raise ValueError("training requires y to be passed, but the target y is None")
+    values = np.asarray(y)
+    if values.ndim != 1:
+        values = column_or_1d(values, warn=True)
+    codes, labels = pd.factorize(values, sort=True)
+    if (codes < 0).any():
+        raise ValueError("Input y contains NaN; leave out the rows that have no label")
+    if labels.dtype.kind == "O" and pd.api.types.infer_dtype(labels) != "string":
+        labels = np.array(labels.tolist())
+    if labels.dtype.kind == "f":
+        assert_all_finite(labels, input_name="y")
+        if len(labels) > 2:
+            check_classification_targets(values)  # refuses a regression target
+    return codes, labels
+
+
+class Training:
+    """A table on its way to the library, with the settings that go with it."""
+
+    def __init__(self, owner: str, X: Any, parameters: dict[str, Any]) -> None:
+        rows = Rows(X, owner)
+        self.named = rows.names is not None
+        self.names = rows.names or tuple(str(position + 1) for position in range(rows.width))
+        given = {name: value for name, value in parameters.items() if value is not None}
+        for name in given.keys() & _options.OPTIONS.keys():
+            value = given[name]
+            if _options.OPTIONS[name].placeholder == "COL":
+                given[name] = _column_name(name, value, self.names)
+            elif _options.OPTIONS[name].placeholder == "COL,..":
+                given[name] = [_column_name(name, c, self.names) for c in _options.as_list(value)]
+        rows.time = given.get("time")
+        self.settings = _options.settings(given)
+        keys = {given[name] for name in ("antigen", "peer") if name in given}
+        self.table = rows.by_position(self.names, keys)
+        if _core.table_rows(self.table) == 0 or rows.width == 0:
+            raise ValueError("X is empty; training needs rows and columns")
+        self._fallback: dict[str, str] = {}
+
+    def _new_column(self, option: str, name: str, values: NDArray[Any]) -> str:
+        rows = _core.table_rows(self.table)
+        if values.shape != (rows,):
+            raise ValueError(f"X has {rows} rows, but the {option}s have shape {values.shape}")
+        while name in self.names or name == self.settings.get("label"):
+            name += "_"
+        self.settings[option] = name
+        return name
+
+    def add_labels(self, y: Any) -> NDArray[Any]:
+        """Returns the distinct labels, in order."""
+        codes, labels = _encode_labels(y)
+        if not self.settings.keys() & {"normal", "anomaly"}:
+            if len(labels) > 2:
+                raise ValueError(
+                    f"Only binary classification is supported. y has {len(labels)} labels; "
+                    "name the normal ones with normal=, or the others with anomaly="
+                )
+            self._fallback = _options.settings({"normal": labels[:1].tolist()})
+        name = getattr(y, "name", None)
+        name = self._new_column("label", name if isinstance(name, str) and name else "label", codes)
+        _core.add_categories(self.table, name, codes, tuple(map(spell, labels.tolist())))
+        return labels
+
+    def add_weights(self, sample_weight: ArrayLike | None) -> None:
+        if sample_weight is None:
+            return
+        weights = check_array(
+            sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
+        )
+        _core.add_numbers(self.table, (self._new_column("weight", "weight", weights),), weights)
+        if not weights.any():
+            raise ValueError("every sample weight is zero")
+
+    def finish(self) -> "_core.Table":
+        """Where nothing marks either label as normal, scikit-learn's negative class is."""
+        try:
+            _core.assign_roles(self.table, self.settings)
+        except ValueError:
+            if not self._fallback:
+                raise
+        else:
+            return self.table
+        _core.assign_roles(self.table, self.settings | self._fallback)
+        return self.table

@@ -1,0 +1,36 @@
+"""Threads, signals and forks."""
+
+import _thread
+import multiprocessing
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from dendrix import DCAClassifier
+from numpy.testing import assert_array_equal
+
+
+def fit_and_score(flows):
+    return DCAClassifier(n_jobs=2).fit(*flows).anomaly_score(flows[0])
+
+
+def test_fit_fork_fit(flows):
+    expected = fit_and_score(flows)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert_array_equal(pool.apply_async(fit_and_score, [flows]).get(120), expected)
+
+
+def test_another_thread_can_interrupt_training(flows):
+    """The timer runs only if training has let go of the GIL."""
+    endless = DCAClassifier(method="paper", iterations=10**7)
+    threading.Timer(0.3, _thread.interrupt_main).start()
+    with pytest.raises(KeyboardInterrupt):
+        endless.fit(*flows)
+    assert not hasattr(endless, "classes_")
+
+
+def test_threads_share_a_model(flows):
+    model = DCAClassifier().fit(*flows)
+    with ThreadPoolExecutor(4) as pool:
+        for scores in pool.map(model.anomaly_score, [flows[0]] * 16):
+            assert_array_equal(scores, model.anomaly_score(flows[0]))
