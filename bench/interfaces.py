@@ -1,4 +1,4 @@
-"""Every feature through the command, the C API and Python, on 300 and on 100,000 rows by 50 columns.
+"""Every feature through the command, C and Python, on 300 and on 100,000 rows by 50 columns.
 
     python bench/interfaces.py
 

@@ -8,7 +8,6 @@ Starting Python and importing the peer count for neither time nor memory.
 
 import json
 import os
-import resource
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -111,7 +110,8 @@ class Loader:
 
 
 def peak_megabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    """getrusage would count the size of the parent process."""
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
 
 
 def main(peer: str, training: Path, test: Path, scratch: Path) -> None:

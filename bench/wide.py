@@ -78,7 +78,7 @@ def print_other_peers(training: Path, test: Path, with_ebm: bool) -> None:
     if not shutil.which("lightgbm"):
         print_row(["LightGBM's command", "not on the PATH", "", ""])
         return
-    settings = "objective=binary header=true label_column=name:label verbosity=-1".split()
+    settings = ["objective=binary", "header=true", "label_column=name:label", "verbosity=-1"]
     files = [f"data={training}", f"output_model={FOLDER / 'command.txt'}"]
     seconds = cost_of("lightgbm", *settings, *files, f"num_threads={THREADS}").seconds
     print_row(["LightGBM's command", duration(seconds), ratio(seconds / own), ""])
