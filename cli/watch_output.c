@@ -66,7 +66,7 @@ static void show_verdict(void *user, const dx_verdict *verdict)
 
 static void show_reason(const dx_reason *reason)
 {
-    printf(INDENT "%+6.1f  %-9s", reason->part, reason->signal);
+    printf(INDENT "%+6.2f  %-9s", reason->part, reason->signal);
     cli_print_text(stdout, reason->name, 0);
     if (reason->column) {
         bool other = strcmp(reason->column, reason->name) != 0;

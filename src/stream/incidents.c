@@ -24,6 +24,12 @@ typedef struct dossier {
     dx_bytes texts; /* of the strongest record */
 } dossier;
 
+/* One part of the logit, over a run. */
+typedef struct clue {
+    float mean;
+    float largest, value; /* and what its column held then */
+} clue;
+
 typedef struct ledger {
     dx_clock clock;
     dx_roster_head roster;
@@ -35,8 +41,8 @@ struct dx_incidents {
     ledger ledger;
     dx_roster roster;
     dossier *dossiers;
-    size_t part_count, width;
-    float *numbers; /* for each dossier: the mean parts, then the strongest record's values */
+    size_t part_count;
+    clue *clues; /* [dossier][part] */
     double *parts;
     dx_arena arena;
 };
@@ -61,8 +67,7 @@ dx_incidents *dx_incidents_new(const dx_incident_plan *plan)
                                dx_new(arena, uint32_t, plan->dossiers), (uint32_t)plan->dossiers};
     made->dossiers = dx_new(arena, dossier, plan->dossiers);
     made->part_count = dx_engine_part_count(plan->engine);
-    made->width = made->part_count + plan->model->schema.feature_count;
-    made->numbers = dx_new(arena, float, plan->dossiers * made->width);
+    made->clues = dx_new(arena, clue, plan->dossiers * made->part_count);
     made->parts = dx_new(arena, double, made->part_count);
     if (!arena->failed)
         return made;
@@ -80,21 +85,20 @@ void dx_incidents_free(dx_incidents *incidents)
     free(incidents);
 }
 
-static float *numbers_of(const dx_incidents *incidents, const dossier *d)
+static clue *clues_of(const dx_incidents *incidents, const dossier *d)
 {
-    return incidents->numbers + (size_t)(d - incidents->dossiers) * incidents->width;
+    return incidents->clues + (size_t)(d - incidents->dossiers) * incidents->part_count;
 }
 
 /* ---- Reporting ----------------------------------------------------------------------------- */
 
-static dx_reason reason_for(const dx_schema *schema, dx_engine_part part, double weight,
-                            const float *values)
+static dx_reason reason_for(const dx_schema *schema, dx_engine_part part, clue found)
 {
-    dx_reason reason = {part.name, part.signal, weight, .number = NAN};
+    dx_reason reason = {part.name, part.signal, found.mean, .number = NAN};
     if (part.feature >= schema->feature_count)
         return reason;
     const dx_feature *feature = &schema->features[part.feature];
-    float value = values[part.feature];
+    float value = found.value;
     reason.column = feature->name;
     if (feature->kind != DX_CATEGORY)
         reason.number = value;
@@ -106,18 +110,17 @@ static dx_reason reason_for(const dx_schema *schema, dx_engine_part part, double
 }
 
 /* "Neighbours" is no reason for an incident: they are its own records. */
-static size_t choose_reasons(const dx_incidents *incidents, const float *means, dx_reason *reasons)
+static size_t choose_reasons(const dx_incidents *incidents, const clue *clues, dx_reason *reasons)
 {
     size_t count = 0;
     for (size_t i = 0; i < incidents->part_count; i++) {
         dx_engine_part part = dx_engine_part_at(incidents->plan.engine, i);
-        if (!(means[i] > 0) || strcmp(part.signal, "neighbours") == 0)
+        if (!(clues[i].mean > 0) || strcmp(part.signal, "neighbours") == 0)
             continue;
         size_t at = count;
-        for (; at > 0 && reasons[at - 1].part < means[i]; at--)
+        for (; at > 0 && reasons[at - 1].part < clues[i].mean; at--)
             reasons[at] = reasons[at - 1];
-        reasons[at] = reason_for(&incidents->plan.model->schema, part, means[i],
-                                 means + incidents->part_count);
+        reasons[at] = reason_for(&incidents->plan.model->schema, part, clues[i]);
         count = dx_min(count + 1, MOST_REASONS);
     }
     while (count > 1 && reasons[count - 1].part < LEAST_REASON * reasons[0].part)
@@ -133,7 +136,7 @@ static void report(const dx_incidents *incidents, const dossier *d, bool closed)
     dx_reason reasons[MOST_REASONS + 1];
     dx_carried carried[DX_MOST_CARRIED];
     dx_carry_unpack(&plan->carry, d->texts.bytes, carried);
-    size_t reason_count = choose_reasons(incidents, numbers_of(incidents, d), reasons);
+    size_t reason_count = choose_reasons(incidents, clues_of(incidents, d), reasons);
     dx_incident incident = {.id = d->id,
                             .closed = closed,
                             .antigen = d->texts.bytes,
@@ -235,12 +238,20 @@ static void begin_run(dossier *d, uint64_t key, const dx_verdict *verdict)
 
 static void explain(dx_incidents *incidents, dossier *d)
 {
-    float *means = numbers_of(incidents, d);
-    dx_engine_explain(incidents->plan.engine, incidents->parts);
+    dx_engine *engine = incidents->plan.engine;
+    const float *values = dx_engine_values(engine);
+    dx_engine_explain(engine, incidents->parts);
     double share = (double)(d->anomalies - d->explained) / (double)d->anomalies;
     for (size_t i = 0; i < incidents->part_count; i++) {
-        double mean = d->explained ? means[i] : 0;
-        means[i] = (float)(mean + share * (incidents->parts[i] - mean));
+        clue *found = &clues_of(incidents, d)[i];
+        float part = (float)incidents->parts[i];
+        if (!d->explained)
+            *found = (clue){.largest = -INFINITY};
+        found->mean += (float)share * (part - found->mean);
+        if (part > found->largest) {
+            size_t feature = dx_engine_part_at(engine, i).feature;
+            *found = (clue){found->mean, part, feature == SIZE_MAX ? NAN : values[feature]};
+        }
     }
     d->explained = d->anomalies;
 }
@@ -260,9 +271,6 @@ static bool extend_run(dx_incidents *incidents, dossier *d, const dx_engine_verd
         return true;
     d->strongest_row = row;
     d->score = pulled->score;
-    memcpy(numbers_of(incidents, d) + incidents->part_count,
-           dx_engine_values(incidents->plan.engine),
-           (incidents->width - incidents->part_count) * sizeof(float));
     d->texts.size = 0;
     return dx_bytes_add(&d->texts, pulled->attachment.bytes, pulled->attachment.size);
 }
@@ -309,7 +317,8 @@ void dx_incidents_save(const dx_incidents *incidents, dx_writer *out)
         const dossier *d = &incidents->dossiers[i];
         dx_put_bytes(out, (const char *)&incidents->roster.slots[i], sizeof(dx_slot));
         dx_put_bytes(out, (const char *)d, offsetof(dossier, texts));
-        dx_put_bytes(out, (const char *)numbers_of(incidents, d), incidents->width * sizeof(float));
+        dx_put_bytes(out, (const char *)clues_of(incidents, d),
+                     incidents->part_count * sizeof(clue));
         dx_put_bytes(out, (const char *)&d->texts.size, sizeof(size_t));
         dx_put_bytes(out, d->texts.bytes, d->texts.size);
     }
@@ -326,7 +335,7 @@ bool dx_incidents_restore(dx_incidents *incidents, dx_span saved)
         size_t size = 0;
         if (!dx_take_fixed(&saved, &incidents->roster.slots[i], sizeof(dx_slot)) ||
             !dx_take_fixed(&saved, d, offsetof(dossier, texts)) ||
-            !dx_take_fixed(&saved, numbers_of(incidents, d), incidents->width * sizeof(float)) ||
+            !dx_take_fixed(&saved, clues_of(incidents, d), incidents->part_count * sizeof(clue)) ||
             !dx_take_fixed(&saved, &size, sizeof size) || !dx_take_bytes(&saved, &d->texts, size))
             return false;
         dx_roster_index(&incidents->roster, i);
