@@ -1,10 +1,11 @@
-/* Verdicts and incidents as lines of JSON. They are written by hand, since a tree for each verdict
- * would allocate. */
+/* Verdicts, incidents and explanations as lines of JSON. They are written by hand, since a tree for
+ * each verdict would allocate. */
 #include "base/number.h"
 #include "base/utf8.h"
 #include "base/writer.h"
 #include "signals/stream/memory.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -107,17 +108,23 @@ dx_status dx_verdict_write_json(const dx_verdict *verdict, dx_sink sink, dx_erro
     return end_line(&out, verdict->carried, verdict->carried_count, error);
 }
 
-static void put_reason(dx_writer *out, const dx_reason *reason)
+static void put_reasons(dx_writer *out, const dx_reason *reasons, size_t count, int digits)
 {
-    put_text(out, "{\"name\":", reason->name);
-    put_text(out, ",\"signal\":", reason->signal);
-    put_number(out, ",\"part\":", reason->part, 4);
-    put_text(out, ",\"column\":", reason->column);
-    if (reason->word)
-        put_text(out, ",\"value\":", reason->word);
-    else
-        put_number(out, ",\"value\":", reason->number, fabs(reason->number) < 1e7 ? 7 : 10);
-    dx_put(out, "}");
+    dx_put(out, ",\"reasons\":[");
+    for (const dx_reason *reason = reasons; reason < reasons + count; reason++) {
+        put_text(out, reason == reasons ? "{\"name\":" : ",{\"name\":", reason->name);
+        put_text(out, ",\"signal\":", reason->signal);
+        put_number(out, ",\"part\":", reason->part, digits);
+        put_text(out, ",\"column\":", reason->column);
+        dx_put(out, ",\"value\":");
+        if (reason->word)
+            put_string(out, reason->word);
+        else
+            dx_put(out,
+                   isfinite(reason->number) ? dx_exact_float((float)reason->number).text : "null");
+        dx_put(out, "}");
+    }
+    dx_put(out, "]");
 }
 
 dx_status dx_incident_write_json(const dx_incident *incident, dx_sink sink, dx_error *error)
@@ -135,11 +142,22 @@ dx_status dx_incident_write_json(const dx_incident *incident, dx_sink sink, dx_e
     put_number(&out, ",\"mcav\":", incident->mcav, 4);
     put_number(&out, ",\"score\":", incident->score, 15);
     put_count(&out, ",\"strongest_row\":", incident->strongest_row);
-    dx_put(&out, ",\"reasons\":[");
-    for (size_t i = 0; i < incident->reason_count; i++) {
-        dx_put(&out, i ? "," : "");
-        put_reason(&out, &incident->reasons[i]);
-    }
-    dx_put(&out, "]");
+    put_reasons(&out, incident->reasons, incident->reason_count, 4);
     return end_line(&out, incident->carried, incident->carried_count, error);
+}
+
+/* Every digit is kept, so that the parts add up. */
+dx_status dx_explanation_write_json(const dx_explanation *explanation, const char *label,
+                                    dx_sink sink, dx_error *error)
+{
+    dx_writer out = {.sink = sink};
+    put_count(&out, "{\"row\":", explanation->row + 1);
+    put_text(&out, ",\"label\":", label);
+    put_number(&out, ",\"score\":", explanation->score, DBL_DECIMAL_DIG);
+    put_number(&out, ",\"logit\":", explanation->logit, DBL_DECIMAL_DIG);
+    put_number(&out, ",\"base\":", explanation->base, DBL_DECIMAL_DIG);
+    put_reasons(&out, explanation->reasons, explanation->reason_count, DBL_DECIMAL_DIG);
+    put_number(&out, ",\"rest\":", explanation->rest, DBL_DECIMAL_DIG);
+    dx_put(&out, "}\n");
+    return dx_writer_finish(&out, error);
 }

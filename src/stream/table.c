@@ -55,7 +55,7 @@ static dx_status bind(pusher *p, const dx_stream *stream, const dx_table *table,
     p->time = context.time;
     p->text_count = CARRIED + stream->carry.count;
     p->texts = dx_new(&p->frame.arena, text_block, p->text_count);
-    p->rows = dx_new(&p->frame.arena, float, DX_CONTEXT_ROWS * schema->feature_count);
+    p->rows = dx_new(&p->frame.arena, float, (DX_CONTEXT_ROWS * schema->feature_count));
     if (p->frame.arena.failed)
         return dx_no_memory(error);
     p->texts[ANTIGEN].column = context.antigen;
