@@ -122,7 +122,7 @@ dx_status dx_comparison_write(const dx_comparison *comparison, dx_document as, d
                  [DX_AS_HTML] = {dx_put_comparison_html, dx_put_grid_html}};
     if (as == DX_AS_JSON)
         return dx_json_write(dx_comparison_to_json(comparison), sink, error);
-    if ((size_t)as >= DX_COUNT(forms))
+    if ((size_t)as >= DX_COUNT(forms) || !forms[as].put)
         return dx_fail(error, DX_BAD_USAGE, "there is no document of kind %d", (int)as);
     dx_arena arena = {0};
     dx_writer out = {.sink = sink};

@@ -19,7 +19,7 @@ static void put_escaped(dx_writer *out, const char *text, spellings special)
         size_t width = dx_utf8_width(text, left);
         if (width == 0 || is_control(character))
             dx_put(out, "?");
-        else if (width == 1 && special[*character])
+        else if (*character < 0x80 && special[*character])
             dx_put(out, special[*character]);
         else
             dx_put_bytes(out, text, width);

@@ -55,6 +55,18 @@ typedef struct sweep {
     size_t count;
 } sweep;
 
+static void add_point(sweep *s, dx_confusion c, bool last)
+{
+    size_t at = s->count;
+    s->false_alarms[at] = 1 - dx_specificity(c);
+    s->recall[at] = dx_sensitivity(c);
+    s->precision[at] = dx_precision(c);
+    double moved =
+        s->false_alarms[at] - s->false_alarms[at - 1] + s->recall[at] - s->recall[at - 1];
+    /* Both rates run from 0 to 1, so the whole path is 2 long. */
+    s->count += last || (moved > 2.0 / MOST_POINTS && at < MOST_POINTS);
+}
+
 static void sweep_thresholds(const dx_evaluation *evaluation, sweep *s)
 {
     const dx_ranking *ranking = &evaluation->tally.ranking;
@@ -63,17 +75,15 @@ static void sweep_thresholds(const dx_evaluation *evaluation, sweep *s)
     s->precision[0] = NAN;
     s->count = 1;
     for (size_t level = ranking->count; level-- > 0;) {
-        double normal = (double)ranking->levels[level].rows[DX_NORMAL];
-        double anomalous = (double)ranking->levels[level].rows[DX_ANOMALY];
-        c = (dx_confusion){c.tp + anomalous, c.fp + normal, c.tn - normal, c.fn - anomalous};
-        size_t at = s->count;
-        s->false_alarms[at] = 1 - dx_specificity(c);
-        s->recall[at] = dx_sensitivity(c);
-        s->precision[at] = dx_precision(c);
-        double moved =
-            s->false_alarms[at] - s->false_alarms[at - 1] + s->recall[at] - s->recall[at - 1];
-        /* Both rates run from 0 to 1, so the whole path is 2 long. */
-        s->count += level == 0 || (moved > 2.0 / MOST_POINTS && at < MOST_POINTS);
+        /* Precision is not linear across tied scores, so a large tie is crossed in parts. */
+        const uint64_t *rows = ranking->levels[level].rows;
+        size_t parts = 1 + 100 * rows[DX_ANOMALY] / (m->tp + m->fn);
+        double normal = (double)rows[DX_NORMAL] / (double)parts;
+        double anomalous = (double)rows[DX_ANOMALY] / (double)parts;
+        while (parts-- > 0) {
+            c = (dx_confusion){c.tp + anomalous, c.fp + normal, c.tn - normal, c.fn - anomalous};
+            add_point(s, c, level == 0 && parts == 0);
+        }
     }
 }
 

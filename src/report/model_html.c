@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* A page shows this many of the largest; the JSON description has them all. */
-enum { MOST_COLUMNS = 200, MOST_CATEGORIES = 10, MOST_PAIRS = 20 };
+enum { MOST_COLUMNS = 200, MOST_CATEGORIES = 12, MOST_PAIRS = 20 };
 enum { TICKS = 5, MOST_SIGNALS = 4, BAR_STYLE = 2 };
 
 typedef struct page {
@@ -32,6 +32,13 @@ static const char *as_text(const json_t *value)
 static const char *text_in(const json_t *object, const char *key)
 {
     return as_text(json_object_get(object, key));
+}
+
+/* In a file with no header, a column's name is its position. */
+static const char *column_name(page *p, const json_t *name)
+{
+    const char *text = as_text(name);
+    return text[strspn(text, "0123456789")] ? text : dx_phrase(&p->arena, "column %s", text);
 }
 
 static double *numbers_in(page *p, const json_t *object, const char *key)
@@ -118,7 +125,8 @@ static void put_curve(page *p, const json_t *column)
     dx_axis x = quantile_axis(values, count, places, labels);
     x.title = dx_phrase(&p->arena, "Value (missing: %s)",
                         signed_text(p, effect_at(column, 0, "missing")));
-    dx_put_line_chart(&p->out, text_in(column, "name"), x, y, series, series_count);
+    dx_put_line_chart(&p->out, column_name(p, json_object_get(column, "name")), x, y, series,
+                      series_count);
 }
 
 /* ---- Categories ---- */
@@ -153,7 +161,7 @@ static void put_categories(page *p, const json_t *column)
         dx_bar from = bars[i < shown / 2 ? i : count - shown + i];
         bars[i] = effect_bar(p, from.name, from.value);
     }
-    const char *caption = text_in(column, "name");
+    const char *caption = column_name(p, json_object_get(column, "name"));
     if (shown < count)
         caption = dx_phrase(&p->arena, "%s (%zu of %zu values)", caption, shown, count);
     if (categorical)
@@ -172,9 +180,9 @@ static void put_ranking(page *p, const json_t *items, size_t count)
         const json_t *item = json_array_get(items, i);
         const json_t *pair = json_object_get(item, "columns");
         const char *name =
-            pair ? dx_phrase(&p->arena, "%s \u00d7 %s", as_text(json_array_get(pair, 0)),
-                             as_text(json_array_get(pair, 1)))
-                 : text_in(item, "name");
+            pair ? dx_phrase(&p->arena, "%s \u00d7 %s", column_name(p, json_array_get(pair, 0)),
+                             column_name(p, json_array_get(pair, 1)))
+                 : column_name(p, json_object_get(item, "name"));
         double importance = number_in(item, "importance");
         bars[i] =
             (dx_bar){name, importance, dx_phrase(&p->arena, "%s", dx_fixed(importance, 3).text)};

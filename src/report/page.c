@@ -55,7 +55,7 @@ static const char charts[] =
     "grid-template-columns:repeat(auto-fill,minmax(min(100%,17rem),1fr))}\n"
     "@media(min-width:40rem){.twins{grid-template-columns:1fr 1fr}}\n"
     "@media screen{.keyed .legend{position:sticky;top:0;padding:.4rem 0;background:var(--paper)}}\n"
-    "figure{margin:0;min-width:0;max-width:34rem}svg{display:block;width:100%}\n"
+    "figure{margin:0;min-width:0;max-width:34rem}svg{display:block;width:100%;overflow:visible}\n"
     "figcaption{font-weight:600;font-size:.9rem;margin-bottom:.3rem}\n"
     "svg text{fill:var(--soft);font-size:12px}svg .name{fill:var(--ink)}\n"
     ".rule{stroke:var(--rule)}.guide{stroke:var(--soft);stroke-dasharray:2 3;fill:none}\n"

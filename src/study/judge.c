@@ -296,7 +296,7 @@ bool dx_convergence_of(const dx_entry *entry, dx_convergence *curve)
             end = fmax(end, result->evaluations);
         }
     }
-    double *values = end > start ? calloc(entry->run_count, sizeof *values) : NULL;
+    double *values = end > start ? calloc(entry->run_count + 1, sizeof *values) : NULL;
     if (!values)
         return false;
     for (size_t point = 0; point < DX_CURVE_POINTS; point++) {

@@ -19,8 +19,7 @@ const char *dx_protocol_meaning(dx_protocol protocol)
 {
     static const char *const meanings[] = {
         "the figures that the study file quotes; nothing was run",
-        "rows sorted by class and scored on the training rows, best of the repeats; this is not "
-        "accuracy on new data",
+        "best of the repeats, sorted by class and scored on the training rows, not on new data",
         "held-out rows, but sorted by class, so that pooling neighbours can reveal their labels",
         "scored on rows that training never saw"};
     return meanings[protocol];
