@@ -1,6 +1,6 @@
 """How `dendrix compare` scales from one thread to two.
 
-    python bench/compare_speed.py [--dendrix build/dendrix] [--rounds 5]
+    python bench/compare_speed.py [DATA_DIR] [--rounds 5]
 
 The data is generated. Each time is the whole command's, and the least of the rounds. Two copies of
 the one-thread command, side by side, show the most that this machine can give. Prints a Markdown
@@ -15,6 +15,8 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
+
+BUILD = Path(os.environ.get("DENDRIX_BUILD", Path(__file__).resolve().parents[1] / "build"))
 
 # Rows, columns and flags.
 STUDIES = {
@@ -68,7 +70,7 @@ def measure(command: list[str], folder: Path, rounds: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--dendrix", default="build/dendrix")
+    parser.add_argument("data", nargs="?", help="not used: every benchmark takes it")
     parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
     print("| Study | Runs | One thread (s) | Two (s) | Speed-up | The machine's limit |")
@@ -77,7 +79,7 @@ def main() -> None:
         data = Path(name) / "data.csv"
         for study, (rows, columns, flags) in STUDIES.items():
             write_data(data, rows, columns)
-            command = [arguments.dendrix, "compare", str(data), "--json", "--quiet", *flags]
+            command = [str(BUILD / "dendrix"), "compare", str(data), "--json", "--quiet", *flags]
             print(f"| {study} | {measure(command, data.parent, arguments.rounds)} |", flush=True)
 
 
