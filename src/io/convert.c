@@ -12,10 +12,11 @@ static bool is_named_label(const dx_reading *reading, const dx_plan *plan, dx_sp
     char word[LONGEST_MISSING] = "";
     if (!plan->label || text.size == 0 || text.size >= sizeof word)
         return false;
-    for (size_t i = 0; i < text.size; i++)
-        word[i] = (char)dx_lower(text.text[i]);
+    memcpy(word, text.text, text.size);
     if (!reading->schema)
         return dx_label_is_listed(reading->options, word);
+    for (size_t i = 0; i < text.size; i++)
+        word[i] = (char)dx_lower(word[i]);
     const dx_labelling *labelling = &reading->schema->labelling;
     return dx_words_find(&labelling->normal, word, text.size) != DX_NO_WORD ||
            dx_words_find(&labelling->anomaly, word, text.size) != DX_NO_WORD;

@@ -18,8 +18,9 @@ typedef struct dx_plan {
     dx_want want;
     dx_hint hint;
     bool label;
-    bool kept;             /* the user asked for it, so nothing about it may be guessed */
-    const dx_words *known; /* the model's categories, or NULL */
+    bool kept;               /* the user asked for it, so nothing about it may be guessed */
+    const dx_words *known;   /* the model's categories, or NULL */
+    const dx_words *settled; /* the words of earlier rounds, or NULL */
 } dx_plan;
 
 /* A field without its blanks. One that is left out or unset gives its default, or nothing. */

@@ -200,7 +200,8 @@ static dx_status accept(dx_parser *parser, const dx_text *text, record row, bool
     const char *bytes = parser->bytes;
     size_t columns = parser->layout.names.count;
     size_t width = columns + dialect->row_names;
-    if (filled_count(bytes, row.fields, row.count, 0) == 0) {
+    bool filled = row.fields[0].end > row.fields[0].start && bytes[row.fields[0].start] > ' ';
+    if (!filled && filled_count(bytes, row.fields, row.count, 0) == 0) {
         parser->skipped.empty++;
         return DX_OK;
     }
@@ -310,7 +311,7 @@ static bool opens_field(dx_span text, const char *quote, char delimiter)
 }
 
 /* Goes from quote to quote, since only they can hide a newline. */
-static size_t whole_records(const dx_layout *layout, dx_span text)
+static size_t whole_by_quotes(dx_span text, char delimiter)
 {
     const char *end = text.text + text.size;
     const char *whole = text.text;
@@ -322,7 +323,7 @@ static size_t whole_records(const dx_layout *layout, dx_span text)
             break;
         at = quote + 1;
         bool comment = whole[0] == '#' && whole[1] == ' ';
-        if (comment || !opens_field(text, quote, layout->dialect.delimiter))
+        if (comment || !opens_field(text, quote, delimiter))
             continue;
         do {
             quote = memchr(at, '"', (size_t)(end - at));
@@ -330,6 +331,14 @@ static size_t whole_records(const dx_layout *layout, dx_span text)
         } while (at < end && *at == '"' && ++at < end);
     }
     return (size_t)(whole - text.text);
+}
+
+static size_t whole_records(const dx_parser *parser, dx_span text)
+{
+    char delimiter = parser->layout.dialect.delimiter;
+    size_t whole =
+        memchr(text.text, '"', text.size) ? parser->kernels->unquoted_lines(text, delimiter) : 0;
+    return whole ? whole : whole_by_quotes(text, delimiter);
 }
 
 static bool recognise(dx_span head)

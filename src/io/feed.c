@@ -157,7 +157,7 @@ dx_status dx_feed_next(dx_feed *feed, dx_block *block, dx_parser *parser, dx_err
     for (size_t size = dx_feed_block_size(feed);; size = dx_min(2 * size, DX_LONGEST_RECORD)) {
         DX_TRY(fill(feed, block, size, error));
         whole = feed->ended             ? text->end - text->at
-                : format->whole_records ? format->whole_records(layout, dx_text_span(text))
+                : format->whole_records ? format->whole_records(&feed->head, dx_text_span(text))
                                         : whole_lines(dx_text_span(text));
         if (whole > 0 || feed->ended)
             break;

@@ -6,7 +6,7 @@
 
 /* A grid is read by column, so it should stay in the cache and yet have rows to fill vectors. */
 #define TILE_BYTES ((size_t)16 << 10)
-#define TILE_BYTES_A_COLUMN ((size_t)768)
+#define TILE_BYTES_A_COLUMN ((size_t)512)
 #define TILE_BYTES_AT_MOST ((size_t)1 << 20)
 #define TILE_LINES ((size_t)136) /* no power of two, whose columns would share cache sets */
 

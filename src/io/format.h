@@ -119,7 +119,7 @@ typedef struct dx_format {
     dx_status (*split)(dx_parser *parser, dx_text *text, dx_error *error);
 
     /* Optional: the size of the whole records in `text`, where one may span lines. */
-    size_t (*whole_records)(const dx_layout *layout, dx_span text);
+    size_t (*whole_records)(const dx_parser *parser, dx_span text);
 
     /* Optional: applies the headers within `text` to the layout, without parsing its records.
      * False means that memory ran out. */

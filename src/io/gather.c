@@ -9,6 +9,7 @@
 #define BLOCKS_A_THREAD_AT_LEAST 4
 #define BLOCKS_A_THREAD_AT_MOST 16
 #define ROW_OVERHEAD 8 /* what training needs for a row, however well its values pack */
+#define WORD_OVERHEAD 48
 #define SUSPECT_EXPANSION 500
 
 dx_status dx_gather_start(dx_gather *gather, const dx_options *options, const dx_schema *schema,
@@ -79,7 +80,11 @@ static bool plan_column(const void *user, const dx_layout *layout, size_t column
     if (index == DX_NO_WORD)
         return gather->newcomers.plan &&
                gather->newcomers.plan(gather->newcomers.user, layout, column, plan);
-    *plan = gather->drafts[index].plan;
+    /* Looking among the earlier words pays unless most rows bring a new one. */
+    const dx_draft *draft = &gather->drafts[index];
+    size_t words = draft->codes.words.count;
+    *plan = draft->plan;
+    plan->settled = words < DX_FEW_WORDS || 2 * words < draft->rows ? &draft->codes.words : NULL;
     return true;
 }
 
@@ -152,34 +157,33 @@ static bool append_gap(dx_draft *draft, size_t rows, bool sparse)
            append(&draft->codes, (dx_array){&no_code, DX_I8, 0}, rows);
 }
 
-/* Numbers the part's words as the draft does; `*renumbered` has -1 first, for missing. */
+/* Adds the part's words to the draft's, and gives their codes there. */
 static bool adopt_words(dx_draft *draft, const dx_part *part, dx_place before, int32_t *renumbered)
 {
     dx_words *words = &draft->codes.words;
-    if (!dx_grow(&draft->places, &draft->place_capacity, words->count + part->words.count,
-                 sizeof(dx_place)))
+    size_t known = words->count;
+    size_t text_size = words->text_size;
+    if (!dx_words_merge(words, &part->words, renumbered))
         return false;
-    renumbered[0] = -1;
-    for (size_t i = 0; i < part->words.count; i++) {
-        size_t known = words->count;
-        dx_span word = dx_word_span(&part->words, i);
-        renumbered[i + 1] = dx_words_add(words, word.text, word.size);
-        if (renumbered[i + 1] == DX_NO_WORD)
-            return false;
-        if (words->count > known) {
-            draft->places[known] = (dx_place){before.file, before.line + part->lines[i]};
-            draft->memory += word.size + 1 + sizeof(dx_place) + 2 * sizeof(size_t);
-        }
-    }
+    draft->memory += words->text_size - text_size + WORD_OVERHEAD * (words->count - known);
+    if (draft->plan.want == DX_WANT_WORDS) /* it can have no strays */
+        return true;
+    if (!dx_grow(&draft->places, &draft->place_capacity, words->count, sizeof(dx_place)))
+        return false;
+    for (size_t i = 0; i < part->words.count; i++)
+        if ((size_t)renumbered[i] >= known)
+            draft->places[renumbered[i]] = (dx_place){before.file, before.line + part->lines[i]};
     return true;
 }
 
 static bool append_codes(dx_draft *draft, dx_part *part, size_t rows, dx_place before)
 {
     int32_t *renumbered = malloc((part->words.count + 1) * sizeof *renumbered);
+    int32_t settled = (int32_t)part->settled;
     bool adopted = renumbered && adopt_words(draft, part, before, renumbered);
-    for (size_t row = 0; adopted && row < rows; row++)
-        part->codes[row] = renumbered[part->codes[row] + 1];
+    for (size_t row = 0; adopted && part->words.count > 0 && row < rows; row++)
+        if (part->codes[row] >= settled)
+            part->codes[row] = renumbered[part->codes[row] - settled];
     free(renumbered);
     if (!adopted || !dx_column_append_codes(&draft->codes, part->codes, rows, &draft->arena))
         return false;
@@ -195,8 +199,8 @@ static bool append_part(dx_draft *draft, dx_part *part, size_t rows, dx_place be
     draft->memory += sizeof(dx_chunk);
     return append(&draft->numbers,
                   part->number_count ? part->numbers : (dx_array){&no_number, DX_F32, 0}, rows) &&
-           (part->words.count ? append_codes(draft, part, rows, before)
-                              : append(&draft->codes, (dx_array){&no_code, DX_I8, 0}, rows));
+           (part->wordy ? append_codes(draft, part, rows, before)
+                        : append(&draft->codes, (dx_array){&no_code, DX_I8, 0}, rows));
 }
 
 static void join_column(void *context, size_t column, size_t worker)
@@ -279,6 +283,8 @@ static size_t blocks_in_round(const dx_gather *gather, const dx_feed *feed)
                         !dx_source_compression(feed->source)))
         return 1;
     size_t each = dx_max(ROUND_BYTES_A_THREAD / size, BLOCKS_A_THREAD_AT_LEAST);
+    if (feed->read < ROUND_BYTES_A_THREAD) /* early rounds are short, to settle the common words */
+        each = dx_min(each, 2 + feed->read / size);
     return dx_min(each, BLOCKS_A_THREAD_AT_MOST) * dx_team_size(gather->team);
 }
 

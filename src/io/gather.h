@@ -4,6 +4,9 @@
 
 #include "io/piece.h"
 
+/* A dictionary of this size stays in the cache. */
+#define DX_FEW_WORDS ((size_t)1 << 14)
+
 typedef struct dx_place {
     const char *file;
     size_t line;

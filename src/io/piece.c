@@ -3,9 +3,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define MISSING (-1)
+#define MISSING DX_NO_WORD
 #define NO_PART (-1)
 #define MEMO_BITS 8
+#define MEMOISED_WORDS 100
 #define TIMES_TO_TELL 8
 
 /* The codes of short fields that were met lately, which spares most words all other work. */
@@ -66,10 +67,12 @@ static dx_status add_word(const pour *into, size_t row, dx_span word, int32_t *c
     dx_part *part = into->part;
     dx_error *error = &into->piece->error;
     size_t known = part->words.count;
+    part->wordy = true;
     *code = dx_words_add(&part->words, word.text, word.size);
     if (*code == DX_NO_WORD)
         return dx_no_memory(error);
-    if ((size_t)*code < known)
+    *code += (int32_t)part->settled;
+    if (part->words.count == known)
         return DX_OK;
     if (known == part->line_capacity &&
         !dx_grow(&part->lines, &part->line_capacity, known + 1, sizeof(size_t)))
@@ -89,7 +92,11 @@ static dx_status read_field(const pour *into, size_t row, dx_field field, int32_
     dx_span text = dx_field_text(into->parser, into->column, plan, field);
     dx_digits digits;
     double number = NAN;
-    *code = MISSING;
+    *code = plan->settled ? dx_words_find(plan->settled, text.text, text.size) : MISSING;
+    if (*code != MISSING) {
+        into->part->wordy = true;
+        return DX_OK;
+    }
     if (plan->want == DX_WANT_WORDS) {
         text = dx_convert_word(into->parser, plan, text, &digits);
         return text.size ? add_word(into, row, text, code) : DX_OK;
@@ -104,6 +111,22 @@ static dx_status read_field(const pour *into, size_t row, dx_field field, int32_
     into->slot->numbers[into->first + row] = number;
     into->part->number_count++;
     *numeric = true;
+    return DX_OK;
+}
+
+/* For a column with too many words to memoise. */
+static dx_status look_up_words(const pour *into, const dx_words *settled)
+{
+    dx_fields fields = dx_parser_column(into->parser, into->column);
+    int32_t *codes = into->part->codes + into->first;
+    into->part->wordy = true;
+    for (size_t row = 0; row < fields.count; row++) {
+        dx_span text = dx_field_span(fields.bytes, fields.first[row * fields.step]);
+        codes[row] = dx_words_find(settled, text.text, text.size);
+    }
+    for (size_t row = 0; row < fields.count; row++)
+        if (codes[row] == DX_NO_WORD)
+            DX_TRY(read_field(into, row, fields.first[row * fields.step], &codes[row], &(bool){0}));
     return DX_OK;
 }
 
@@ -139,6 +162,8 @@ static dx_status read_words(const pour *into, const double *plain)
     dx_fields fields = dx_parser_column(into->parser, into->column);
     if (!ready_memos(into->slot) || !pad_codes(into->part, into->slot, into->first + fields.count))
         return dx_no_memory(&into->piece->error);
+    if (!plain && into->part->settled > MEMOISED_WORDS)
+        return look_up_words(into, into->part->plan.settled);
     memo *memos = into->slot->memos;
     int32_t *codes = into->part->codes + into->first;
     for (size_t row = 0; row < fields.count; row++) {
@@ -187,7 +212,7 @@ static dx_status pour_column(const pour *into)
     if (into->parser->layout.format->sparse && !fill_sparse_gap(part, to, into->first))
         return dx_no_memory(&into->piece->error);
     to->rows = into->first + count;
-    bool blank = part->number_count == 0 && part->words.count == 0;
+    bool blank = part->number_count == 0 && !part->wordy;
     if (blank && part->plan.want == DX_WANT_ANY && !part->plan.label && starts_with_times(into))
         part->plan.want = DX_WANT_TIMES;
     if (part->plan.want == DX_WANT_WORDS || (part->number_count == 0 && !blank))
@@ -226,6 +251,8 @@ static int32_t find_part(dx_piece *piece, dx_worker *worker, dx_span name, dx_pl
         slot *fresh = &worker->slots[count];
         part->plan = plan;
         part->number_count = 0;
+        part->wordy = false;
+        part->settled = plan.settled ? plan.settled->count : 0;
         dx_words_clear(&part->words);
         *fresh = (slot){fresh->numbers, fresh->number_capacity, .memos = fresh->memos};
     }
@@ -292,7 +319,7 @@ static bool store(dx_piece *piece, dx_worker *worker)
         dx_part *part = &piece->parts[i];
         slot *from = &worker->slots[i];
         if ((sparse && part->plan.want != DX_WANT_NOTHING && !fill_sparse_gap(part, from, rows)) ||
-            (part->words.count > 0 && !pad_codes(part, from, rows)) ||
+            (part->wordy && !pad_codes(part, from, rows)) ||
             (part->number_count > 0 && !pad_numbers(from, rows, rows, NAN)))
             return false;
         if (part->number_count == 0)

@@ -11,8 +11,10 @@ typedef struct dx_part {
     dx_plan plan;
     size_t number_count;
     dx_array numbers; /* set if there are any */
+    bool wordy;       /* some row has a word */
+    size_t settled;   /* codes below this are the plan's settled ones; the rest index `words` */
     dx_words words;
-    int32_t *codes; /* one for each row, if there are any words */
+    int32_t *codes; /* one for each row, if it is wordy */
     size_t *lines;  /* where each word first stands */
     size_t code_capacity, line_capacity;
 } dx_part;

@@ -34,6 +34,14 @@ static dx_status hand_over(dx_gather *gather, const dx_scan *scan, size_t first_
     }
     if (status == DX_OK)
         status = scan->receive(scan->user, batch, first_row, error);
+    /* The next batch has mostly the same categories, so a small dictionary serves again. */
+    for (size_t i = 0; status == DX_OK && i < batch->column_count; i++) {
+        dx_words *words = &batch->columns[i].words;
+        if (gather->drafts[i].plan.known && words->count < DX_FEW_WORDS) {
+            gather->drafts[i].codes.words = *words;
+            *words = (dx_words){0};
+        }
+    }
     dx_table_free(batch);
     return status;
 }

@@ -2,8 +2,8 @@
 #ifndef DX_IO_TEXT_H
 #define DX_IO_TEXT_H
 
-#include "base/arena.h"
 #include "base/isa.h"
+#include "table/words.h"
 
 #include <string.h>
 
@@ -32,7 +32,7 @@ static inline dx_span dx_after(dx_span span, size_t count)
 
 static inline bool dx_same(dx_span a, dx_span b)
 {
-    return a.size == b.size && memcmp(a.text, b.text, a.size) == 0;
+    return a.size == b.size && dx_same_bytes(a.text, b.text, a.size);
 }
 
 static inline bool dx_is(dx_span span, const char *word) { return dx_same(span, dx_span_of(word)); }
@@ -59,18 +59,21 @@ static inline bool dx_is_folded(dx_span span, const char *lower)
 /* Without the blanks around it, no-break spaces included. */
 static inline dx_span dx_trim(dx_span span)
 {
-    for (;;) {
-        if (span.size > 0 && dx_is_blank(span.text[0]))
+    while (span.size > 0) {
+        if ((signed char)span.text[0] > ' ' && (signed char)span.text[span.size - 1] > ' ')
+            break;
+        if (dx_is_blank(span.text[0]))
             span = dx_after(span, 1);
-        else if (span.size > 0 && dx_is_blank(span.text[span.size - 1]))
+        else if (dx_is_blank(span.text[span.size - 1]))
             span.size--;
         else if (dx_starts(span, "\xc2\xa0"))
             span = dx_after(span, 2);
         else if (span.size >= 2 && dx_is(dx_after(span, span.size - 2), "\xc2\xa0"))
             span.size -= 2;
         else
-            return span;
+            break;
     }
+    return span;
 }
 
 /* Takes from `*rest` what precedes the first `separator`, or all of it. */
@@ -117,6 +120,10 @@ typedef struct dx_text_kernels {
      * returns the number of lines. Both arrays have room for to - from + DX_MARGIN entries. */
     size_t (*tokenise)(const char *bytes, size_t from, size_t to, char delimiter, dx_field *fields,
                        dx_line_end *lines);
+
+    /* The size of the text up to its last newline outside double quotes. It is 0 also if a quote
+     * opens within a field, since counting quotes then misleads. The text has a margin after it. */
+    size_t (*unquoted_lines)(dx_span text, char delimiter);
 
     /* Reads plain decimals such as -12.5. Any other field gives NaN, and their number is returned.
      * A value is the nearest double or, below DX_FLOAT_INTEGERS and unless `exact`, a double with

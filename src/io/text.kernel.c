@@ -88,21 +88,28 @@ static inline void put_cuts(uint64_t cuts, size_t at, dx_field *field)
     char *out = (char *)field + offsetof(dx_field, end);
     uint64_t base = at * both + (both - 1);
 #if defined(DX_ISA_avx512)
-    u64s pairs = (u64s){0, 1, 2, 3, 4, 5, 6, 7} * both + base;
-    for (size_t i = 0; i < 8; i++, cuts >>= 8, pairs += 8 * both) {
-        _mm512_storeu_si512(out, _mm512_maskz_compress_epi64((__mmask8)cuts, (__m512i)pairs));
-        out += 8 * (size_t)__builtin_popcountll(cuts & 0xff);
+    if (__builtin_popcountll(cuts) > 8) {
+        u64s pairs = (u64s){0, 1, 2, 3, 4, 5, 6, 7} * both + base;
+        for (size_t i = 0; i < 8; i++, cuts >>= 8, pairs += 8 * both) {
+            _mm512_storeu_si512(out, _mm512_maskz_compress_epi64((__mmask8)cuts, (__m512i)pairs));
+            out += 8 * (size_t)__builtin_popcountll(cuts & 0xff);
+        }
     }
-#else
+#endif
     while (cuts)
         for (size_t i = 0; i < 8; i++, cuts &= cuts - 1, out += 8) {
             uint64_t pair = base + (uint64_t)__builtin_ctzll(cuts | (uint64_t)1 << 63) * both;
             memcpy(out, &pair, sizeof pair);
         }
-#endif
 }
 
 static inline uint32_t ones(uint64_t bits) { return (uint32_t)__builtin_popcountll(bits); }
+
+/* One bit for each of the next 64 bytes that is among the `left`. */
+static inline uint64_t inside(size_t left)
+{
+    return left < 64 ? ((uint64_t)1 << left) - 1 : UINT64_MAX;
+}
 
 static size_t tokenise(const char *bytes, size_t from, size_t to, char delimiter, dx_field *fields,
                        dx_line_end *lines)
@@ -111,9 +118,8 @@ static size_t tokenise(const char *bytes, size_t from, size_t to, char delimiter
     size_t line_count = 0;
     fields[0].start = (uint32_t)from;
     for (size_t at = from; at < to; at += 64) {
-        uint64_t inside = to - at < 64 ? ((uint64_t)1 << (to - at)) - 1 : UINT64_MAX;
-        uint64_t newlines = matches(bytes + at, '\n') & inside;
-        uint64_t cuts = (matches(bytes + at, delimiter) & inside) | newlines;
+        uint64_t newlines = matches(bytes + at, '\n') & inside(to - at);
+        uint64_t cuts = (matches(bytes + at, delimiter) & inside(to - at)) | newlines;
         uint64_t quotes = matches(bytes + at, '"');
         put_cuts(cuts, at, fields + so_far.fields);
         for (; newlines; newlines &= newlines - 1) {
@@ -127,18 +133,61 @@ static size_t tokenise(const char *bytes, size_t from, size_t to, char delimiter
     return line_count;
 }
 
+static size_t unquoted_lines(dx_span text, char delimiter)
+{
+    uint64_t open = 0; /* all ones within quotes */
+    uint64_t may_open = 1;
+    size_t whole = 0;
+    for (size_t at = 0; at < text.size; at += 64) {
+        uint64_t newlines = matches(text.text + at, '\n') & inside(text.size - at);
+        uint64_t quotes = matches(text.text + at, '"') & inside(text.size - at);
+        uint64_t breaks = matches(text.text + at, delimiter) | newlines | quotes;
+        uint64_t quoted = quotes; /* the parity of the quotes up to each byte */
+        for (unsigned shift = 1; shift < 64; shift *= 2)
+            quoted ^= quoted << shift;
+        quoted ^= open;
+        if (quotes & quoted & ~(breaks << 1 | may_open))
+            return 0;
+        newlines &= ~quoted;
+        whole = newlines ? at + 64 - (size_t)__builtin_clzll(newlines) : whole;
+        open = 0 - (quoted >> 63);
+        may_open = breaks >> 63;
+    }
+    return whole;
+}
+
 /* ---- Decimals ------------------------------------------------------------------------------ */
 
 /* Its power of ten is then at most 10^22, the largest that a double holds exactly. */
 #define LONGEST_DECIMAL 23
 
-/* A batch of fields, one a lane. words[k] has the eight bytes that end 8k before the field does. */
+typedef union lanes {
+    u64s vectors[BATCH / LANES];
+    f64s doubles[BATCH / LANES];
+    uint64_t each[BATCH];
+} lanes;
+
+/* A batch of fields, one a lane. It is read in several short loops, because the processor overlaps
+ * the turns of a loop only if their chains of dependent steps are short. */
 typedef struct batch {
-    union {
-        u64s vectors[BATCH / LANES];
-        uint64_t lanes[BATCH];
-    } words[3], sizes;
+    size_t vectors;
+    lanes sizes;
+    lanes word;   /* the eight bytes in hand, and then their digits */
+    lanes marks;  /* the bit at which the field starts in it, and then 1 in the byte of its mark */
+    lanes flags;  /* NEGATIVE, and 1 if it is no plain decimal */
+    lanes digits; /* all so far, as one integer */
+    lanes scale;  /* 10 to the number of digits after the mark, or 0 before one is met */
 } batch;
+
+#define NEGATIVE ((uint64_t)1 << 63)
+
+static inline bool any(u64s bits)
+{
+    uint64_t joined = 0;
+    for (size_t lane = 0; lane < LANES; lane++)
+        joined |= bits[lane];
+    return joined != 0;
+}
 
 /* The number that eight digits spell, one in each byte. */
 static inline f64s eight_digits(u64s digits)
@@ -150,107 +199,160 @@ static inline f64s eight_digits(u64s digits)
     return (f64s)(eights | (u64s)all(0x1p52)) - 0x1p52;
 }
 
-typedef struct decimal {
-    f64s digits; /* as an integer, without the mark */
-    f64s scale;  /* 10 to the number of digits after the mark, or 0 before one is met */
-    i64s wrong, negative;
-} decimal;
-
-/* Appends a word, of which the last `size` bytes belong to the field; `size` may be outside 0..8.
- */
-static inline void append_word(decimal *number, u64s word, i64s size, uint64_t mark)
+/* Returns the number of words in the longest field, at most three. Spare lanes hold a "0". */
+static size_t gather_last_words(batch *in, dx_fields fields)
 {
-    u64s first = (u64s)(8 - size) * 8 & (u64s)(size < 8) & 63;
-    u64s kept = (((u64s){0} + UINT64_MAX) << first) & (u64s)(size > 0);
-    word = (word ^ EACH_BYTE('0')) & kept;
-    i64s sign = ((word >> first & 0xff) == ('-' ^ '0')) & (size <= 8);
-    word &= ~(((u64s)sign & 0xff) << first);
-    number->negative |= sign;
+    const dx_field *field = fields.first;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < fields.count; i++, field += fields.step) {
+        uint64_t both = load_word((const char *)field);
+        in->sizes.each[i] = both;
+        in->word.each[i] = load_word(fields.bytes + (both >> 32) - 8);
+    }
+    for (size_t i = fields.count; i % LANES != 0; i++)
+        in->sizes.each[i] = (uint64_t)1 << 32;
+    in->vectors = dx_divide_up(fields.count, LANES);
+    u64s beyond = {0};
+    for (size_t i = 0; i < in->vectors; i++) {
+        u64s size = (in->sizes.vectors[i] >> 32) - (in->sizes.vectors[i] & 0xffffffffU);
+        in->sizes.vectors[i] = size;
+        in->flags.vectors[i] = (u64s)((i64s)size > LONGEST_DECIMAL) & 1;
+        beyond |= (size - 1) & (u64s)(size != 0);
+    }
+    return !any(beyond >> 3) ? 1 : !any(beyond >> 4) ? 2 : 3;
+}
 
-    u64s other = (((word + EACH_BYTE(0x76)) | word) & EACH_BYTE(0x80)) >> 7; /* 1 if no digit */
-    u64s other_bytes = (other << 8) - other;
-    i64s marked = other != 0;
-    number->wrong |= ((other & (other - 1)) | ((word ^ mark) & other_bytes)) != 0;
-    number->wrong |= marked & (number->scale != 0);
-    u64s before = (other - 1) & (u64s)marked;
-    word = (word & before) << 8 | (word & ~(before | other_bytes));
-    number->digits = number->digits * choose(marked, all(1e7), all(1e8)) + eight_digits(word);
-    number->scale = number->scale * 1e8 + eight_digits(other);
+static void gather_words(batch *in, dx_fields fields, size_t back)
+{
+    const dx_field *field = fields.first;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < fields.count; i++, field += fields.step)
+        in->word.each[i] = load_word(fields.bytes + field->end - back - 8);
+}
+
+/* Turns characters into digits, and clears the bytes that precede the field. Returns whether any
+ * other character is left. */
+static bool isolate_digits(batch *in, size_t back)
+{
+    u64s others = {0};
+    for (size_t i = 0; i < in->vectors; i++) {
+        i64s size = (i64s)(in->sizes.vectors[i] - back);
+        u64s first = (u64s)(8 - size) * 8 & (u64s)(size < 8) & 63;
+        u64s kept = (((u64s){0} + UINT64_MAX) << first) & (u64s)(size > 0);
+        u64s word = (in->word.vectors[i] ^ EACH_BYTE('0')) & kept;
+        in->word.vectors[i] = word;
+        in->marks.vectors[i] = first;
+        others |= (word + EACH_BYTE(0x76)) | word;
+    }
+    return any(others & EACH_BYTE(0x80));
+}
+
+/* Takes out a leading minus and the decimal mark, over which the digits before it move up. */
+static void remove_signs_and_marks(batch *in, size_t back, uint64_t mark)
+{
+    for (size_t i = 0; i < in->vectors; i++) {
+        u64s word = in->word.vectors[i];
+        u64s first = in->marks.vectors[i];
+        u64s sign = (u64s)((word >> first & 0xff) == ('-' ^ '0')) &
+                    (u64s)((i64s)in->sizes.vectors[i] <= (int64_t)back + 8);
+        word &= ~((sign & 0xff) << first);
+        u64s other = (((word + EACH_BYTE(0x76)) | word) & EACH_BYTE(0x80)) >> 7;
+        u64s other_bytes = (other << 8) - other;
+        u64s wrong = (other & (other - 1)) | ((word ^ mark) & other_bytes);
+        u64s before = (other - 1) & (u64s)(other != 0);
+        in->word.vectors[i] = (word & before) << 8 | (word & ~(before | other_bytes));
+        in->marks.vectors[i] = other;
+        in->flags.vectors[i] |= (sign & NEGATIVE) | ((u64s)(wrong != 0) & 1);
+    }
+}
+
+static void start_digits(batch *in, bool marked)
+{
+    for (size_t i = 0; i < in->vectors; i++)
+        in->digits.doubles[i] = eight_digits(in->word.vectors[i]);
+    for (size_t i = 0; i < in->vectors; i++)
+        in->scale.doubles[i] = marked ? eight_digits(in->marks.vectors[i]) : all(0);
+}
+
+static void append_digits(batch *in, bool marked)
+{
+    for (size_t i = 0; i < in->vectors; i++) {
+        u64s marks = marked ? in->marks.vectors[i] : (u64s){0};
+        i64s here = marks != 0;
+        in->flags.vectors[i] |= (u64s)(here & (in->scale.vectors[i] != 0)) & 1;
+        in->digits.doubles[i] = in->digits.doubles[i] * choose(here, all(1e7), all(1e8)) +
+                                eight_digits(in->word.vectors[i]);
+        in->scale.doubles[i] = in->scale.doubles[i] * 1e8 + (marked ? eight_digits(marks) : all(0));
+    }
 }
 
 /* Up to 2^53, both operands are exact and so the quotient is exactly rounded (Clinger 1990). Above,
  * it is a few units off, which moves the nearest float only next to a midpoint between two. */
-static inline f64s finish_decimal(decimal number, i64s size, bool exact)
+static void divide(batch *in, bool long_digits, bool exact)
 {
-    i64s marked = number.scale != 0;
-    i64s wrong = number.wrong | (size + marked + number.negative <= 0) | (size > LONGEST_DECIMAL);
-    f64s value = number.digits / choose(marked, number.scale, all(1));
-    i64s near_midpoint = (((i64s)value - (0x10000000 - 16)) & 0x1fffffff) < 32;
-    wrong |= (number.digits >= 0x1p53) & (near_midpoint | (value >= (exact ? 0 : 0x1p23)));
-    return choose(wrong, all(NAN), choose(number.negative, 0 - value, value));
+    for (size_t i = 0; i < in->vectors; i++) {
+        f64s digits = in->digits.doubles[i];
+        f64s value = digits / choose(in->scale.vectors[i] != 0, in->scale.doubles[i], all(1));
+        in->digits.doubles[i] = value;
+        if (!long_digits)
+            continue;
+        i64s near_midpoint = (((i64s)value - (0x10000000 - 16)) & 0x1fffffff) < 32;
+        i64s unsure = (digits >= 0x1p53) & (near_midpoint | (value >= (exact ? 0 : 0x1p23)));
+        in->flags.vectors[i] |= (u64s)unsure & 1;
+    }
 }
 
-static inline size_t read_batch(const batch *in, size_t count, size_t words, uint64_t mark,
-                                bool exact, double *values)
+/* Applies the signs, and gives NaN to each field that is wrong or has no digit. Returns their
+ * number. */
+static size_t finish(batch *in)
 {
     i64s unread = {0};
-    for (size_t i = 0; i * LANES < count; i++) {
-        decimal number = {0};
-        i64s size = (i64s)in->sizes.vectors[i];
-        for (size_t k = words; k-- > 0;)
-            append_word(&number, in->words[k].vectors[i], size - (int64_t)(8 * k), mark);
-        f64s value = finish_decimal(number, size, exact);
-        unread += value != value; // NOLINT(misc-redundant-expression): true of NaN alone
-        if ((i + 1) * LANES <= count)
-            memcpy(values + i * LANES, &value, sizeof value);
-        else
-            memcpy(values + i * LANES, &value, (count - i * LANES) * sizeof *values);
+    for (size_t i = 0; i < in->vectors; i++) {
+        u64s flags = in->flags.vectors[i];
+        i64s digits = (i64s)(in->sizes.vectors[i] - (flags >> 63)) + (in->scale.vectors[i] != 0);
+        i64s wrong = (i64s)((flags & 1) | (u64s)(digits - 1) >> 63);
+        u64s value = in->digits.vectors[i] | (flags & NEGATIVE);
+        in->digits.doubles[i] = choose(-wrong, all(NAN), (f64s)value);
+        unread += wrong;
     }
     int64_t total = 0;
     for (size_t lane = 0; lane < LANES; lane++)
-        total -= unread[lane];
+        total += unread[lane];
     return (size_t)total;
 }
 
-/* Returns how many words the longest field needs. Spare lanes hold a "0". */
-static size_t gather_batch(batch *out, dx_fields fields)
+static size_t read_batch(batch *in, dx_fields fields, uint64_t mark, bool exact)
 {
-    uint32_t lengths = 0;
-    for (size_t i = 0; i < fields.count; i++) {
-        dx_field field = fields.first[i * fields.step];
-        out->words[0].lanes[i] = load_word(fields.bytes + field.end - 8);
-        out->sizes.lanes[i] = field.end - field.start;
-        lengths |= field.end - field.start + 7;
+    size_t words = gather_last_words(in, fields);
+    bool fractions = false;
+    for (size_t k = words; k-- > 0;) {
+        if (words > 1)
+            gather_words(in, fields, 8 * k);
+        for (size_t i = fields.count; i % LANES != 0; i++)
+            in->word.each[i] = EACH_BYTE('0');
+        bool marked = isolate_digits(in, 8 * k);
+        if (marked)
+            remove_signs_and_marks(in, 8 * k, mark);
+        if (k + 1 == words)
+            start_digits(in, marked);
+        else
+            append_digits(in, marked);
+        fractions |= marked;
     }
-    for (size_t i = fields.count; i % LANES != 0; i++) {
-        out->words[0].lanes[i] = out->words[1].lanes[i] = out->words[2].lanes[i] = EACH_BYTE('0');
-        out->sizes.lanes[i] = 1;
-    }
-    if (lengths < 16)
-        return 1;
-    size_t longest = 0;
-    for (size_t i = 0; i < fields.count; i++) {
-        const char *end = fields.bytes + fields.first[i * fields.step].end;
-        out->words[1].lanes[i] = load_word(end - 16);
-        out->words[2].lanes[i] = load_word(end - 24);
-        longest = dx_max(longest, out->sizes.lanes[i]);
-    }
-    return longest > 16 ? 3 : 2;
+    if (fractions || words > 1)
+        divide(in, words > 1, exact);
+    return finish(in);
 }
 
 static size_t decimals(dx_fields fields, char mark, bool exact, double *values)
 {
-    uint64_t marks = EACH_BYTE((uint8_t)(mark ^ '0'));
     size_t unread = 0;
     batch in;
     for (size_t done = 0; done < fields.count; done += BATCH) {
-        size_t count = dx_min(BATCH, fields.count - done);
-        size_t words = gather_batch(
-            &in, (dx_fields){fields.bytes, fields.first + done * fields.step, fields.step, count});
-        if (words == 1) /* a constant, so that this case is compiled by itself */
-            unread += read_batch(&in, count, 1, marks, exact, values + done);
-        else
-            unread += read_batch(&in, count, words, marks, exact, values + done);
+        dx_fields some = {fields.bytes, fields.first + done * fields.step, fields.step,
+                          dx_min(BATCH, fields.count - done)};
+        unread += read_batch(&in, some, EACH_BYTE((uint8_t)(mark ^ '0')), exact);
+        memcpy(values + done, &in.digits, some.count * sizeof *values);
     }
     return unread;
 }
@@ -336,4 +438,5 @@ static void pack(const double *values, size_t count, dx_type type, void *restric
     }
 }
 
-const dx_text_kernels DX_KERNELS(dx_text_kernels) = {tokenise, decimals, narrowest, pack};
+const dx_text_kernels DX_KERNELS(dx_text_kernels) = {tokenise, unquoted_lines, decimals, narrowest,
+                                                     pack};

@@ -203,6 +203,19 @@ static bool numbers_to_words(typing *job)
     return fine && dx_column_append_codes(&draft->codes, codes, draft->rows, &draft->arena);
 }
 
+/* The common case, which needs no counting: no number, no time, and every word starts with a
+ * letter. */
+static bool only_words(const typing *job)
+{
+    const dx_words *words = job->words;
+    if (words->count == 0 || job->draft->number_count > 0 || holds_times(job))
+        return false;
+    for (size_t code = 0; code < words->count; code++)
+        if (!dx_is_letter(dx_word(words, code)[0]))
+            return false;
+    return true;
+}
+
 /* Leaves the values in the draft's `codes` for a category, and otherwise in its `numbers`. */
 static dx_status settle(typing *job, dx_kind *kind, dx_error *error)
 {
@@ -211,7 +224,9 @@ static dx_status settle(typing *job, dx_kind *kind, dx_error *error)
     *kind = want == DX_WANT_WORDS                   ? DX_CATEGORY
             : want == DX_WANT_TIMES || draft->timed ? DX_TIME
                                                     : DX_NUMBER;
-    if (*kind != DX_CATEGORY && job->words->count > 0) {
+    if (want == DX_WANT_ANY && only_words(job)) {
+        *kind = DX_CATEGORY;
+    } else if (*kind != DX_CATEGORY && job->words->count > 0) {
         if (!count_words(job))
             return dx_no_memory(error);
         *kind = want == DX_WANT_ANY ? kind_by_values(job) : *kind;

@@ -5,63 +5,107 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define AHEAD ((size_t)16)
+
 /* The slot that holds the word, or the empty one where it belongs. */
-static int32_t *slot_of(const dx_words *words, const char *word, size_t size)
+static inline uint64_t *slot_of(const dx_words *words, const char *word, size_t size, uint32_t hash)
 {
     size_t mask = words->slot_count - 1;
-    for (size_t at = dx_hash(word, size) & mask;; at = (at + 1) & mask) {
-        size_t held = (size_t)words->slots[at];
-        if (held == 0 || (dx_word_size(words, held - 1) == size &&
-                          memcmp(dx_word(words, held - 1), word, size) == 0))
+    for (size_t at = hash & mask;; at = (at + 1) & mask) {
+        uint64_t held = words->slots[at];
+        size_t code = (uint32_t)held - 1;
+        if (held == 0 || (held >> 32 == hash && dx_word_size(words, code) == size &&
+                          dx_same_bytes(dx_word(words, code), word, size)))
             return &words->slots[at];
     }
 }
 
-static bool double_slots(dx_words *words)
+/* Keeps the table under half full with `count` words in it. */
+static bool make_room(dx_words *words, size_t count)
 {
-    size_t slot_count = dx_max(16, 2 * words->slot_count);
-    int32_t *slots = calloc(slot_count, sizeof *slots);
+    size_t slot_count = dx_max(16, words->slot_count);
+    while (slot_count < 2 * count)
+        slot_count *= 2;
+    if (slot_count == words->slot_count)
+        return true;
+    uint64_t *slots = calloc(slot_count, sizeof *slots);
     if (!slots)
         return false;
+    for (size_t i = 0; i < words->slot_count; i++) {
+        if (words->slots[i] == 0)
+            continue;
+        size_t at = words->slots[i] >> 32 & (slot_count - 1);
+        while (slots[at] != 0)
+            at = (at + 1) & (slot_count - 1);
+        slots[at] = words->slots[i];
+    }
     free(words->slots);
     words->slots = slots;
     words->slot_count = slot_count;
-    for (size_t code = 0; code < words->count; code++)
-        *slot_of(words, dx_word(words, code), dx_word_size(words, code)) = (int32_t)code + 1;
     return true;
 }
 
 int32_t dx_words_find(const dx_words *words, const char *word, size_t size)
 {
-    return words->slots ? *slot_of(words, word, size) - 1 : DX_NO_WORD;
+    if (words->count == 0)
+        return DX_NO_WORD;
+    return (int32_t)(uint32_t)*slot_of(words, word, size, (uint32_t)dx_hash(word, size)) - 1;
+}
+
+static inline int32_t add(dx_words *words, const char *word, size_t size, uint32_t hash)
+{
+    uint64_t *slot = slot_of(words, word, size, hash);
+    if (*slot)
+        return (int32_t)(uint32_t)*slot - 1;
+    size_t text_size = words->text_size + size + 1;
+    if (words->count == INT32_MAX ||
+        (text_size > words->text_capacity &&
+         !dx_grow(&words->text, &words->text_capacity, text_size, 1)) ||
+        (words->count + 2 > words->starts_capacity &&
+         !dx_grow(&words->starts, &words->starts_capacity, words->count + 2, sizeof(size_t))))
+        return DX_NO_WORD;
+    memcpy(words->text + words->text_size, word, size);
+    words->text[text_size - 1] = '\0';
+    words->starts[words->count] = words->text_size;
+    words->starts[++words->count] = words->text_size = text_size;
+    *slot = (uint64_t)hash << 32 | words->count;
+    return (int32_t)words->count - 1;
 }
 
 int32_t dx_words_add(dx_words *words, const char *word, size_t size)
 {
-    if (2 * words->count >= words->slot_count && !double_slots(words))
+    if (2 * words->count >= words->slot_count && !make_room(words, words->count + 1))
         return DX_NO_WORD;
-    int32_t *slot = slot_of(words, word, size);
-    if (*slot)
-        return *slot - 1;
-    if (words->count == INT32_MAX ||
-        !dx_grow(&words->text, &words->text_capacity, words->text_size + size + 1, 1) ||
-        !dx_grow(&words->starts, &words->starts_capacity, words->count + 2, sizeof(size_t)))
-        return DX_NO_WORD;
-    memcpy(words->text + words->text_size, word, size);
-    words->text[words->text_size + size] = '\0';
-    words->starts[words->count] = words->text_size;
-    words->text_size += size + 1;
-    words->starts[++words->count] = words->text_size;
-    *slot = (int32_t)words->count;
-    return *slot - 1;
+    return add(words, word, size, (uint32_t)dx_hash(word, size));
+}
+
+/* In a large dictionary each slot is a cache miss, so several are fetched at once. */
+bool dx_words_merge(dx_words *words, const dx_words *from, int32_t *codes)
+{
+    uint32_t hashes[AHEAD];
+    for (size_t first = 0; first < from->count; first += AHEAD) {
+        size_t count = dx_min(AHEAD, from->count - first);
+        if (!make_room(words, words->count + count))
+            return false;
+        for (size_t i = 0; i < count; i++) {
+            hashes[i] = (uint32_t)dx_hash(dx_word(from, first + i), dx_word_size(from, first + i));
+            __builtin_prefetch(&words->slots[hashes[i] & (words->slot_count - 1)]);
+        }
+        for (size_t i = 0; i < count; i++) {
+            int32_t code =
+                add(words, dx_word(from, first + i), dx_word_size(from, first + i), hashes[i]);
+            if (code == DX_NO_WORD)
+                return false;
+            if (codes)
+                codes[first + i] = code;
+        }
+    }
+    return true;
 }
 
 bool dx_words_add_all(dx_words *words, const dx_words *from)
 {
-    for (size_t code = 0; code < from->count; code++)
-        if (dx_words_add(words, dx_word(from, code), dx_word_size(from, code)) == DX_NO_WORD)
-            return false;
-    return true;
+    return dx_words_merge(words, from, NULL);
 }
 
 json_t *dx_words_to_json(const dx_words *words)

@@ -4,7 +4,20 @@
 
 #include "base/json.h"
 
+#include <string.h>
+
 #define DX_NO_WORD (-1)
+
+/* Words are short, and for those two overlapping loads from each side beat a call of memcmp. */
+static inline bool dx_same_bytes(const char *a, const char *b, size_t size)
+{
+    if (size >= 8)
+        return size > 16 ? memcmp(a, b, size) == 0
+                         : memcmp(a, b, 8) == 0 && memcmp(a + size - 8, b + size - 8, 8) == 0;
+    if (size >= 4)
+        return memcmp(a, b, 4) == 0 && memcmp(a + size - 4, b + size - 4, 4) == 0;
+    return size == 0 || (a[0] == b[0] && a[size / 2] == b[size / 2] && a[size - 1] == b[size - 1]);
+}
 
 typedef struct dx_words {
     size_t count;
@@ -12,7 +25,7 @@ typedef struct dx_words {
     size_t text_size, text_capacity;
     size_t *starts; /* count + 1 offsets into text */
     size_t starts_capacity;
-    int32_t *slots; /* an open-addressed table of code + 1 */
+    uint64_t *slots; /* an open-addressed table: 32 bits of the hash, above the code + 1 */
     size_t slot_count;
 } dx_words;
 
@@ -35,6 +48,9 @@ static inline size_t dx_word_size(const dx_words *words, size_t code)
 
 /* Adds every word of `from`. False means that memory ran out. */
 bool dx_words_add_all(dx_words *words, const dx_words *from);
+
+/* The same, and puts the code that each gets in `codes`, unless that is NULL. */
+bool dx_words_merge(dx_words *words, const dx_words *from, int32_t *codes);
 
 json_t *dx_words_to_json(const dx_words *words);
 

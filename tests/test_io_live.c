@@ -1,0 +1,216 @@
+/* The live reader: the same records as a file gives, however the bytes are split. */
+#include "support/files.h"
+
+#include "base/random.h"
+#include "io/live.h"
+#include "io/scan.h"
+#include "table/frame.h"
+
+#include <inttypes.h>
+
+static const char *const carried[] = {"id"};
+
+/* The features are `size` and `port`; the time is `ts`, and the antigen is `host`. */
+static int make_schema(void **state)
+{
+    dx_table *table = NULL;
+    dx_schema *schema = *state = calloc(1, sizeof *schema);
+    dx_error error;
+    assert_ok(load_text("ts,host,size,port\n1,a,2,53\n2,b,3,80\n",
+                        "time=ts antigen=host categorical=port missing=-1", &table, &error));
+    table->columns[0].role = DX_ROLE_TIME;
+    table->columns[1].role = DX_ROLE_ANTIGEN;
+    assert_ok(dx_schema_from_table(schema, table, &error));
+    dx_table_free(table);
+    return 0;
+}
+
+static int free_schema(void **state)
+{
+    dx_schema_free(*state);
+    free(*state);
+    return 0;
+}
+
+static dx_live *new_reader(const dx_schema *schema)
+{
+    dx_live *live = NULL;
+    dx_error error;
+    assert_ok(dx_live_new(schema, carried, 1, NULL, &live, &error));
+    return live;
+}
+
+static void feed(dx_live *live, dx_span text, dx_writer *out)
+{
+    dx_live_record got;
+    dx_error error;
+    assert_ok(dx_live_push(live, text.text, text.size, &error));
+    for (dx_live_event event; (event = dx_live_next(live, &got, &error)) != DX_LIVE_WAITING;)
+        if (event == DX_LIVE_RECORD)
+            dx_putf(out, "%" PRIu64 "@%" PRIu64 " %g %.*s %g %g %.*s\n", got.line, got.offset,
+                    got.time, DX_QUOTED(got.antigen), got.values[0], got.values[1],
+                    DX_QUOTED(got.carried[0]));
+        else
+            dx_putf(out, "%" PRIu64 " %s\n", got.line,
+                    event == DX_LIVE_MISMATCH ? "mismatch" : "bad");
+}
+
+static void check_events(collected *events, dx_writer *out, const char *expected)
+{
+    dx_writer_finish(out, NULL);
+    assert_string_equal(events->bytes, expected);
+    free(events->bytes);
+}
+
+/* At every byte, the stream is cut and moved to a new reader. */
+static void check_every_cut(const dx_schema *schema, const char *text, const char *expected)
+{
+    for (size_t cut = 0; cut <= strlen(text); cut++) {
+        collected events = {0};
+        dx_writer out = {.sink = collect(&events)};
+        dx_error error;
+        dx_live *first = new_reader(schema);
+        dx_live *second = new_reader(schema);
+        feed(first, (dx_span){text, cut}, &out);
+        json_t *saved = dx_live_save(first);
+        assert_ok(dx_live_restore(second, saved, &error));
+        feed(second, dx_span_of(text + cut), &out);
+        check_events(&events, &out, expected);
+        json_decref(saved);
+        dx_live_free(first);
+        dx_live_free(second);
+    }
+}
+
+static void delimited_text_survives_bad_lines_and_new_headers(void **state)
+{
+    check_every_cut(*state,
+                    "ts,host,size,port,id\n1,a,2.5,0x50,07\n2,a\n3,\"b,1,53,x\n4,7.0,oops,22,\n"
+                    "port,size,host,ts\n53,-1,c,5\nport,size,host,ts\n\n80,1,\xff,6\n80,1,d,7",
+                    "2@37 1 a 2.5 1 07\n3 bad\n4 bad\n5@68 4 7 nan 2 \n7@96 5 c nan 0 \n10 bad\n");
+}
+
+static void a_stream_that_starts_mid_line_waits_for_a_header(void **state)
+{
+    check_every_cut(*state, "5,80\nts;host;size;port\n1;a;2,5;80\n",
+                    "1 mismatch\n3@34 1 a 2.5 1 \n");
+}
+
+static void zeek_logs_rebind_at_each_header(void **state)
+{
+    check_every_cut(*state,
+                    "#separator \\x09\n#fields\tts\thost\tsize\tport\n1\ta\t-\t53\n2\ta\n#close\n"
+                    "#fields\tsize\tts\thost\n4\t3\tb\n",
+                    "3@51 1 a nan 0 \n4 bad\n6 mismatch\n7@89 3 b 4 nan \n");
+}
+
+static void json_keys_may_come_and_go(void **state)
+{
+    check_every_cut(*state,
+                    "{\"ts\":1,\"host\":\"a\"}\n{\"ts\":\n{\"port\":80,\"id\":\"x\",\"ts\":2}\n",
+                    "1@20 1 a nan nan \n2 bad\n3@55 2  nan 1 x\n");
+}
+
+static void rotation_and_resuming_keep_the_header(void **state)
+{
+    const char *head = "port,size,host,ts\n53,1,a,1\n80,";
+    collected events = {0};
+    dx_writer out = {.sink = collect(&events)};
+    dx_error error;
+    dx_live *live = new_reader(*state);
+    assert_ok(dx_live_resume(live, head, strlen(head), 1000, 50, &error));
+    feed(live, dx_span_of("80,2,b,2\n53,"), &out);
+    dx_live_reset(live);
+    feed(live, dx_span_of("53,3,c,3\n"), &out);
+    check_events(&events, &out, "51@1009 2 b 2 1 \n1@9 3 c 3 0 \n");
+    assert_int_equal(dx_live_counted(live).records, 2);
+    dx_live_free(live);
+}
+
+static void an_endless_line_is_dropped(void **state)
+{
+    static char filler[1 << 20];
+    collected events = {0};
+    dx_writer out = {.sink = collect(&events)};
+    dx_live *live = new_reader(*state);
+    memset(filler, 'x', sizeof filler);
+    feed(live, dx_span_of("ts,host,size,port\n1,a,1,53\n"), &out);
+    for (size_t i = 0; i < 20; i++)
+        feed(live, (dx_span){filler, sizeof filler}, &out);
+    feed(live, dx_span_of("\n2,a,1,53\n"), &out);
+    check_events(&events, &out, "2@27 1 a 1 0 \n3 bad\n4@20971557 2 a 1 0 \n");
+    dx_live_free(live);
+}
+
+typedef struct comparison {
+    const dx_schema *schema;
+    dx_live *live;
+} comparison;
+
+static dx_status compare_batch(void *user, const dx_table *batch, size_t first, dx_error *error)
+{
+    const comparison *with = user;
+    dx_frame frame;
+    assert_int_equal(dx_frame_bind(&frame, with->schema, batch, error), DX_OK);
+    for (size_t row = 0; row < batch->rows; row++) {
+        dx_live_record got;
+        float values[2];
+        double time = 0;
+        assert_int_equal(dx_live_next(with->live, &got, error), DX_LIVE_RECORD);
+        assert_int_equal(got.line, first + row + 2);
+        dx_frame_read(&frame, 0, row, 1, &values[0]);
+        dx_frame_read(&frame, 1, row, 1, &values[1]);
+        dx_column_doubles(dx_table_column(batch, "ts"), row, 1, &time);
+        assert_memory_equal(values, got.values, sizeof values);
+        assert_memory_equal(&time, &got.time, sizeof time);
+    }
+    dx_frame_free(&frame);
+    return DX_OK;
+}
+
+static void values_equal_those_of_a_file_to_the_bit(void **state)
+{
+    static const char *const odd[] = {"-0",   "-1e-60", "1e60", "NA", "-",
+                                      "word", "0x10",   "-1.0", ""};
+    static const char *const ports[] = {"53", "80.0", "0x35", "22", "?", "-1"};
+    collected text = {0};
+    dx_writer out = {.sink = collect(&text)};
+    dx_random random = dx_random_start(5, 0);
+    dx_put(&out, "ts,host,size,port\n");
+    for (size_t row = 0; row < 20000; row++) {
+        double size = (dx_random_unit(&random) - 0.5) * pow(10, (double)(row % 13));
+        dx_putf(&out, "%.6f,h,", 1.7e9 * dx_random_unit(&random));
+        if (row % 7 == 3)
+            dx_put(&out, odd[dx_random_below(&random, DX_COUNT(odd))]);
+        else
+            dx_putf(&out, "%.*g", (int)(1 + row % 19), size);
+        dx_putf(&out, ",%s\n", ports[dx_random_below(&random, DX_COUNT(ports))]);
+    }
+    dx_writer_finish(&out, NULL);
+    comparison with = {*state, new_reader(*state)};
+    scratch_file file = file_with(text.bytes);
+    dx_team *team = NULL;
+    dx_error error;
+    assert_ok(dx_team_start(NULL, &team, &error));
+    assert_ok(dx_live_push(with.live, text.bytes, text.size, &error));
+    dx_scan scan = {with.schema, .receive = compare_batch, .user = &with};
+    assert_ok(dx_scan_file(file.path, &scan, NULL, team, &error));
+    assert_int_equal(dx_live_counted(with.live).records, 20000);
+    dx_team_finish(team);
+    dx_live_free(with.live);
+    close_file(file);
+    free(text.bytes);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(delimited_text_survives_bad_lines_and_new_headers),
+        cmocka_unit_test(a_stream_that_starts_mid_line_waits_for_a_header),
+        cmocka_unit_test(zeek_logs_rebind_at_each_header),
+        cmocka_unit_test(json_keys_may_come_and_go),
+        cmocka_unit_test(rotation_and_resuming_keep_the_header),
+        cmocka_unit_test(an_endless_line_is_dropped),
+        cmocka_unit_test(values_equal_those_of_a_file_to_the_bit)};
+    return cmocka_run_group_tests(tests, make_schema, free_schema);
+}
