@@ -110,7 +110,7 @@ def best_time(work: Callable[[], object]) -> float:
 
 
 def time_peers(path: Path, header: bool) -> tuple[float, float]:
-    import polars  # noqa: PLC0415 - it reads POLARS_MAX_THREADS when it is imported
+    import polars  # it reads POLARS_MAX_THREADS when it is imported
 
     if path.suffix == ".jsonl":
         return (

@@ -255,6 +255,7 @@ static dx_status move_column(dx_gather *gather, size_t index, dx_table *table, d
     dx_column *kept = kind == DX_CATEGORY ? &draft->codes : &draft->numbers;
     kept->name = column->name;
     kept->kind = kind;
+    kept->unread = draft->plan.want == DX_WANT_NOTHING;
     kept->hint = draft->plan.hint;
     *column = *kept;
     dx_column_free(kind == DX_CATEGORY ? &draft->numbers : &draft->codes);

@@ -42,6 +42,7 @@ typedef struct dx_column {
     dx_kind kind;
     dx_role role;
     dx_hint hint;
+    bool unread;              /* it was not parsed, so its kind and its values say nothing */
     dx_signal_use signals[3]; /* PAMP, danger and safe */
     const char *reason;       /* why it was left out, or NULL */
     dx_words words;
