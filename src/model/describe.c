@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #define CURVE_POINTS 65
+#define MOST_PAIRS 20
 
 /* What explains a model's rows. In a stream, its features include the history signals. */
 typedef struct view {
@@ -116,13 +117,30 @@ static json_t *columns_to_json(const view *model)
     return array;
 }
 
+static json_t *pairs_to_json(const view *model)
+{
+    const dx_explainer *explainer = model->explainer;
+    const dx_feature *features = model->schema->features;
+    dx_interaction pairs[MOST_PAIRS];
+    size_t count =
+        explainer && explainer->pairs ? explainer->pairs(model->state, pairs, MOST_PAIRS) : 0;
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        dx_json_append(&array,
+                       json_pack("{s[ss] so}", "columns", features[pairs[i].features[0]].name,
+                                 features[pairs[i].features[1]].name, "importance",
+                                 dx_json_float((float)pairs[i].importance)));
+    return array;
+}
+
 json_t *dx_model_description(const dx_model *model)
 {
     view rows = view_of(model);
-    return json_pack("{ss so so sO so}", "method", model->method->name, "threshold",
+    return json_pack("{ss so so sO so so}", "method", model->method->name, "threshold",
                      dx_json_number(model->fitted.threshold), "schema",
                      dx_schema_to_json(&model->schema), "training", model->training, "columns",
-                     rows.explainer ? columns_to_json(&rows) : json_null());
+                     rows.explainer ? columns_to_json(&rows) : json_null(), "pairs",
+                     pairs_to_json(&rows));
 }
 
 dx_status dx_model_describe(const dx_model *model, dx_sink sink, dx_error *error)

@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* A page shows this many of the largest; the JSON description has them all. */
-enum { MOST_COLUMNS = 200, MOST_CATEGORIES = 12, MOST_PAIRS = 20 };
+enum { MOST_COLUMNS = 200, MOST_CATEGORIES = 12 };
 enum { TICKS = 5, MOST_SIGNALS = 4, BAR_STYLE = 2 };
 
 typedef struct page {
@@ -231,8 +231,10 @@ static void put_pairs(page *p, const json_t *pairs)
     if (json_array_size(pairs) == 0)
         return;
     dx_put_element(&p->out, "h2", NULL, "Pairs");
-    dx_put_element(&p->out, "p", "note", "The columns that matter most together.");
-    put_ranking(p, pairs, dx_min(json_array_size(pairs), MOST_PAIRS));
+    dx_put_element(
+        &p->out, "p", "note",
+        "Columns that matter together, by the size of their joint effect beyond their own.");
+    put_ranking(p, pairs, json_array_size(pairs));
 }
 
 static void put_search(page *p, const json_t *search)
