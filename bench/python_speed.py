@@ -3,12 +3,12 @@
 Usage: python bench/python_speed.py [DATA] [--threads N]
 
 With the folder of public data, the rows are KDD99's; without it they are
-synthetic. Each figure is the best of several runs, in which the two take turns.
+synthetic. Each figure is the best of several runs in a row.
 """
 
 import argparse
 import functools
-import time
+import timeit
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -50,12 +50,7 @@ def as_array(frame: pd.DataFrame) -> Any:
 
 
 def race(title: str, jobs: Sequence[Callable[[], object]], runs: int) -> None:
-    best = [np.inf, np.inf]
-    for _ in range(runs):
-        for index, job in enumerate(jobs):
-            start = time.perf_counter()
-            job()
-            best[index] = min(best[index], time.perf_counter() - start)
+    best = [min(timeit.repeat(job, number=1, repeat=runs)) for job in jobs]
     print(f"| {title} | {best[0] * 1e3:.3f} | {best[1] * 1e3:.3f} | {best[1] / best[0]:.1f}x |")
 
 
@@ -76,7 +71,7 @@ def main() -> None:
         fits = [functools.partial(model.fit, convert(X), y) for model in models]
         race(f"{container}: fit, {TRAINING_ROWS:,} rows", fits, 2)
         scored = convert(unseen)
-        for count, runs in ((SCORING_ROWS, 3), (1, 300)):
+        for count, runs in ((SCORING_ROWS, 7), (1, 300)):
             jobs = [functools.partial(model.predict_proba, scored[:count]) for model in models]
             race(f"{container}: predict_proba, {count:,}", jobs, runs)
 

@@ -72,9 +72,8 @@ class _Estimator(BaseEstimator):
         owner = type(self).__name__
         rows = Rows(X, owner, model.roles.get("time"))
         if rows.names is not None and hasattr(self, "feature_names_in_"):
-            return rows.by_name(
-                {*model.inputs, *carried}, model.keys | ({*carried} - {*model.inputs})
-            )
+            extra = {name for name in carried if name not in model.inputs}
+            return rows.by_name(extra.union(model.inputs), extra | model.keys)
         if rows.width != self.n_features_in_:
             raise ValueError(
                 f"X has {rows.width} features, but {owner} is expecting {self.n_features_in_} "

@@ -11,6 +11,7 @@ from sklearn.utils import check_array
 from . import _core
 
 _FEW_ROWS = 32
+_WORDS = (pd.CategoricalDtype, pd.StringDtype)
 _NUMERIC_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 
 
@@ -78,15 +79,6 @@ def add_categories(table: "_core.Table", name: str, values: Any) -> None:
     _core.add_categories(table, name, codes, words)
 
 
-def _add_column(table: "_core.Table", name: str, values: Any, is_key: bool) -> None:
-    in_frame = isinstance(values, pd.Series)
-    numbers = None if is_key else (_numbers_in_series if in_frame else _numbers_in_array)(values)
-    if numbers is None:
-        add_categories(table, name, values)
-    else:
-        _core.add_numbers(table, (name,), numbers)
-
-
 def to_frame(sheet: tuple[bytes, bytes], numbers: np.dtype, texts: Sequence[str]) -> pd.DataFrame:
     """Reads the structs and texts that the extension wrote. An empty text is missing."""
     frame = pd.DataFrame(np.frombuffer(sheet[0], numbers))
@@ -94,10 +86,6 @@ def to_frame(sheet: tuple[bytes, bytes], numbers: np.dtype, texts: Sequence[str]
     words[words == ""] = None
     named = pd.DataFrame(words.reshape(-1, len(texts)), columns=texts, dtype="string")
     return pd.concat([frame, named], axis=1)
-
-
-def _is_plain(dtype: object) -> bool:
-    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
 
 
 def _string_names(names: Iterable[object]) -> tuple[str, ...] | None:
@@ -166,23 +154,36 @@ class Rows:
     def _from_few_rows(self, names: dict[int, str], keys: Collection[str]) -> "_core.Table":
         """pandas takes longer to hand out each column than to copy a few rows of them all."""
         X = self.data
-        dtypes = X.dtypes.tolist()
-        plain = {i: n for i, n in names.items() if _is_plain(dtypes[i]) and n not in keys}
-        table = self._from_columns(
-            ((n, X.iloc[:, i]) for i, n in names.items() if i not in plain), keys
-        )
-        numbers = X.to_numpy()[:, list(plain)].astype(np.float64)
+        values, dtypes = X.to_numpy(), X.dtypes.tolist()
+        table = _core.new_table(len(values))
+        plain = {}
+        for i, name in names.items():
+            if isinstance(dtypes[i], np.dtype) and dtypes[i].kind in "biuf" and name not in keys:
+                plain[i] = name
+            elif isinstance(dtypes[i], _WORDS) and values.dtype.kind == "O" and name != self.time:
+                add_categories(table, name, values[:, i])
+            else:
+                self._add_column(table, name, X.iloc[:, i], name in keys)
+        numbers = values.take(list(plain), axis=1).astype(np.float64)
         _core.add_numbers(table, tuple(plain.values()), numbers)
         return table
+
+    def _add_column(self, table: "_core.Table", name: str, values: Any, is_key: bool) -> None:
+        if name == self.time and pd.api.types.infer_dtype(values) == "string":
+            values = pd.to_datetime(pd.Series(values), format="ISO8601", utc=True)
+        read = _numbers_in_series if isinstance(values, pd.Series) else _numbers_in_array
+        numbers = None if is_key else read(values)
+        if numbers is None:
+            add_categories(table, name, values)
+        else:
+            _core.add_numbers(table, (name,), numbers)
 
     def _from_columns(
         self, columns: Iterable[tuple[str, Any]], keys: Collection[str]
     ) -> "_core.Table":
         table = _core.new_table(len(self.data))
         for name, values in columns:
-            if name == self.time and pd.api.types.infer_dtype(values) == "string":
-                values = pd.to_datetime(pd.Series(values), format="ISO8601", utc=True)
-            _add_column(table, name, values, name in keys)
+            self._add_column(table, name, values, name in keys)
         return table
 
     def _from_arrow(self, names: Sequence[str], keys: Collection[str]) -> "_core.Table":
