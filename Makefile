@@ -21,7 +21,7 @@ build = cmake -S . -B $(1) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF $(CMAKE
 run_tests = ctest --test-dir $(1) --output-on-failure --parallel $(JOBS) \
 	&& DENDRIX_BUILD=$(1) $(PYTHON) -m pytest -q -rs --numprocesses $(JOBS) $(2)
 
-.PHONY: all demo test lint sanitize check install bench reproduce docs clean
+.PHONY: all demo python test lint sanitize check install bench reproduce docs clean
 .SILENT:
 .NOTPARALLEL:
 
@@ -41,9 +41,14 @@ build/venv/%.done: %/requirements.txt
 setup-%:
 	scripts/setup build $*
 
-test: setup-test build/venv/tests.done
+python: setup-test build/venv/tests.done
+	$(PYTHON) -m pip install --quiet --disable-pip-version-check --no-deps --force-reinstall \
+		--config-settings build-dir=build/wheel .
+
+test: python
 	$(call build,build,all examples tests)
 	$(call run_tests,build,tests/cli)
+	$(PYTHON) -m pytest -q -rs tests/python
 
 lint: setup-lint build/venv/tests.done all
 	scripts/lint
@@ -58,12 +63,13 @@ check: CMAKE_FLAGS += -DDENDRIX_WERROR=ON
 check: setup-check test lint sanitize demo
 	$(call build,build,bench)
 	scripts/check-install
+	scripts/check-wheel
 	scripts/check-arm
 
 install: all
 	cmake --install build --prefix $(PREFIX)
 
-bench: setup-bench build/venv/bench.done
+bench: setup-bench python build/venv/bench.done
 	$(call build,build,all examples bench)
 	bench/run $(DATA)
 

@@ -15,5 +15,8 @@ foreach(isa ${instruction_sets})
   target_link_libraries(dendrix_${isa} PRIVATE dendrix_internals)
   target_compile_definitions(dendrix_${isa} PRIVATE DX_ISA=${isa} DX_ISA_${isa})
   target_compile_options(dendrix_${isa} PRIVATE ${${isa}_flags})
+  if(DENDRIX_SANITIZE MATCHES address) # tracking the scope of every vector takes minutes to compile
+    target_compile_options(dendrix_${isa} PRIVATE -fno-sanitize-address-use-after-scope)
+  endif()
   list(APPEND objects $<TARGET_OBJECTS:dendrix_${isa}>)
 endforeach()

@@ -9,8 +9,14 @@
 
 #include <stdint.h>
 
+/* Plain C keeps its loops over the lanes: unrolled, they take minutes to compile. */
+#ifdef DX_ISA_scalar
+#define VECTOR_OP static inline
+#define UNROLLED _Pragma("GCC unroll 1")
+#else
 #define VECTOR_OP static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
+#endif
 
 #if defined(DX_ISA_avx512)
 #include "base/simd/avx512.h"
