@@ -66,16 +66,16 @@ static json_t *contents_json(const dx_column *column, extent found)
                      "examples", examples);
 }
 
-static json_t *column_json(const survey *self, size_t index, const dx_options *options)
+static json_t *column_json(const survey *self, size_t index)
 {
     const dx_column *column = &self->table->columns[index];
-    bool unread = column->role == DX_ROLE_LEFT_OUT &&
-                  dx_column_is_named(options, DX_ROLE_LEFT_OUT, column->name, index + 1);
+
     json_t *object =
         json_pack("{sI ss ss ss?}", "position", (json_int_t)index + 1, "name", column->name, "role",
                   role_names[column->role], "reason", column->reason);
-    if (json_object_update_new(object, unread ? json_pack("{sn}", "type")
-                                              : contents_json(column, self->extents[index])) == 0)
+    if (json_object_update_new(object, column->unread
+                                           ? json_pack("{sn}", "type")
+                                           : contents_json(column, self->extents[index])) == 0)
         return object;
     json_decref(object);
     return NULL;
@@ -158,7 +158,7 @@ static dx_status inspect(inspection *self, dx_sink sink, dx_error *error)
     for (size_t i = 0; i < self->path_count; i++)
         dx_json_append(&files, file_json(self->paths[i], &facts[i]));
     for (size_t i = 0; i < table->column_count; i++)
-        dx_json_append(&columns, column_json(&measured, i, self->options));
+        dx_json_append(&columns, column_json(&measured, i));
     return dx_json_write(json_pack("{sI so so sb sb ss? so}", "rows", (json_int_t)table->rows,
                                    "files", files, "label", label_json(table), "ordered",
                                    table->ordered, "all_normal", table->all_normal, "problem",

@@ -78,6 +78,12 @@ static bool are_most_words(const dx_words *words, bool (*test)(const char *))
     return is_share(passed, count, 75);
 }
 
+bool dx_is_port(const dx_column *column)
+{
+    return dx_name_ends_with(column->name, "port sport dport") ||
+           dx_name_is(column->name, "sp dp idorigp idrespp");
+}
+
 static const char *kind_of_words(const dx_column *column, size_t rows)
 {
     if (!dx_name_has(column->name, "version ver") && are_most_words(&column->words, is_address))
@@ -85,8 +91,7 @@ static const char *kind_of_words(const dx_column *column, size_t rows)
     if (!dx_name_has(column->name, "duration elapsed") && are_most_words(&column->words, is_time))
         return "a timestamp";
     size_t percent = dx_name_ends_with(column->name, id_words) ? 50 : 95;
-    bool is_port = dx_name_ends_with(column->name, "port sport dport sp dp p");
-    if (!is_port && rows >= FEWEST_ROWS && is_share(column->words.count, rows, percent))
+    if (!dx_is_port(column) && rows >= FEWEST_ROWS && is_share(column->words.count, rows, percent))
         return "a unique id";
     return NULL;
 }

@@ -155,8 +155,8 @@ dx_leak dx_find_leak(const dx_table *table, const size_t class_rows[2], const dx
         read_as_labels(&self, true).agrees)
         return DX_SECOND_LABEL;
     if (column->kind == DX_CATEGORY && gives_label(&self))
-        return DX_GIVES_LABEL;
+        return dx_is_port(column) ? DX_STRONG : DX_GIVES_LABEL;
     if (dx_is_label_name(column->name))
         return DX_RIVAL_LABEL;
-    return column->kind != DX_CATEGORY && splits_classes(&self) ? DX_SPLITS_CLASSES : DX_NO_LEAK;
+    return column->kind != DX_CATEGORY && splits_classes(&self) ? DX_STRONG : DX_NO_LEAK;
 }

@@ -272,15 +272,21 @@ dx_status dx_table_assign_roles(dx_table *table, const dx_options *options, dx_e
     return finish(table, error);
 }
 
-/* In a Zeek log, the peer of one end of a connection is the other end. */
+static dx_column *other_end(const dx_table *table, const dx_column *antigen, const char *source,
+                            const char *destination)
+{
+    return dx_table_column(table, strcmp(antigen->name, destination) == 0 ? source : destination);
+}
+
+/* In a Zeek or Suricata log, the peer of one end of a connection is the other end. */
 static void choose_peer(dx_table *table, const bool *kept, const dx_options *options)
 {
     const dx_column *antigen = dx_table_role(table, DX_ROLE_ANTIGEN);
     if (!antigen || dx_table_role(table, DX_ROLE_PEER))
         return;
-    dx_column *peer = dx_table_column(table, "id.resp_h");
-    if (peer == antigen)
-        peer = dx_table_column(table, "id.orig_h");
+    dx_column *peer = other_end(table, antigen, "id.orig_h", "id.resp_h");
+    if (!peer && antigen->hint == DX_HINT_ADDRESS)
+        peer = other_end(table, antigen, "src_ip", "dest_ip");
     if (peer && peer->role == DX_ROLE_FEATURE && peer->kind == DX_CATEGORY &&
         !kept[peer - table->columns]) {
         peer->role = DX_ROLE_PEER;

@@ -36,12 +36,12 @@ static void examine(void *context, size_t index, size_t worker)
 
 static void record(dx_column *column, finding found)
 {
-    static const char *const reasons[] = {
-        [DX_SECOND_LABEL] = "a second label",
-        [DX_UNUSED_LABEL] = "a label, by the look of it",
-        [DX_GIVES_LABEL] = "it alone gives the label without error",
-        [DX_SPLITS_CLASSES] = "one threshold on it gives the label without error",
-        [DX_RIVAL_LABEL] = NULL};
+    static const char *const reasons[] = {[DX_SECOND_LABEL] = "a second label",
+                                          [DX_UNUSED_LABEL] = "a label, by the look of it",
+                                          [DX_GIVES_LABEL] =
+                                              "it alone gives the label without error",
+                                          [DX_STRONG] = "kept, though it alone parts the classes",
+                                          [DX_RIVAL_LABEL] = NULL};
     column->reason = found.identifier ? found.identifier : reasons[found.leak];
     if (found.identifier || found.leak == DX_SECOND_LABEL || found.leak == DX_UNUSED_LABEL)
         column->role = DX_ROLE_LEFT_OUT;
@@ -97,8 +97,7 @@ static dx_status report(const screening *self, bool label_guessed, const dx_opti
     }
     note_left_out(&left_out, options);
     if (strong.count > 0)
-        dx_note(options, "kept, though one threshold on it gives the label without error: %s",
-                strong.text);
+        dx_note(options, "kept, though it alone parts the classes without error: %s", strong.text);
     if (rival && label_guessed)
         return dx_fail(error, DX_BAD_INPUT,
                        "the label could be column '%s' or '%s'; choose one with --label",

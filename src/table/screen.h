@@ -16,13 +16,16 @@ dx_status dx_screen(dx_table *table, const bool *kept, bool label_guessed,
  * Otherwise NULL. */
 const char *dx_identifier_kind(const dx_table *table, const dx_column *column, dx_arena *scratch);
 
+/* A port is a number that was measured, though it is read as a category. */
+bool dx_is_port(const dx_column *column);
+
 typedef enum dx_leak {
     DX_NO_LEAK,
-    DX_SECOND_LABEL,   /* by its name and its content */
-    DX_UNUSED_LABEL,   /* likewise, in a table of normal rows */
-    DX_GIVES_LABEL,    /* each of its categories has one class */
-    DX_SPLITS_CLASSES, /* one threshold on its numbers parts the classes */
-    DX_RIVAL_LABEL     /* it is named like the label, but says something else */
+    DX_SECOND_LABEL, /* by its name and its content */
+    DX_UNUSED_LABEL, /* likewise, in a table of normal rows */
+    DX_GIVES_LABEL,  /* each of its categories has one class */
+    DX_STRONG,     /* a port that does the same, or a number with a threshold between the classes */
+    DX_RIVAL_LABEL /* it is named like the label, but says something else */
 } dx_leak;
 
 /* `class_rows` counts the table's normal rows and anomalies, and is zero without classes. */

@@ -108,10 +108,16 @@ def test_one_error_or_mere_chance_clears_a_category(dendrix, write):
     assert dendrix.json("inspect", path)["problem"] is None
 
 
-def test_a_strong_number_is_kept_and_named(dendrix, write):
-    heat = [100 * label + noise for label, noise in zip(LABELS, NOISE, strict=True)]
-    path = write({"heat": heat, "x": NOISE, "label": LABELS})
-    assert "'heat'" in dendrix("train", path, "-o", "model").stderr
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("heat", [100 * label + noise for label, noise in zip(LABELS, NOISE, strict=True)]),
+        ("dest_port", by_label("53/udp", "23/tcp")),
+    ],
+)
+def test_a_strong_number_is_kept_and_named(dendrix, write, name, values):
+    path = write({name: values, "x": NOISE, "label": LABELS})
+    assert f"'{name}'" in dendrix("train", path, "-o", "model").stderr
     assert left_out(dendrix.json("inspect", path)) == {}
 
 
@@ -164,6 +170,12 @@ def test_the_peer_in_a_zeek_log_is_the_other_end(dendrix, write):
     path = write({"id.orig_h": hosts, "id.resp_h": hosts[::-1], "x": NOISE, "label": LABELS})
     report = dendrix.json("inspect", path, "--ordered", "--antigen", "id.orig_h")
     assert [c["role"] for c in report["columns"]] == ["antigen", "peer", "feature", "label"]
+
+
+def test_the_peer_in_a_suricata_log_is_the_other_end(dendrix, shared):
+    log = shared / "formats/suricata/eve.json"
+    report = dendrix.json("inspect", log, "--all-normal", "--ordered", "--antigen", "dest_ip")
+    assert [c["name"] for c in report["columns"] if c["role"] == "peer"] == ["src_ip"]
 
 
 def test_the_text_report_shows_decisions_and_no_control_characters(dendrix, write):
