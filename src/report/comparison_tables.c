@@ -21,7 +21,8 @@ static const char *show(dx_arena *arena, dx_measure measure, double value, doubl
 {
     if (isnan(value))
         return NULL;
-    dx_digits digits = dx_fixed(100 * value, measure == DX_MEASURE_KEPT ? 0 : 1);
+    dx_digits digits =
+        dx_fixed(fabs(value) < 0.0005 ? 0 : 100 * value, measure == DX_MEASURE_KEPT ? 0 : 1);
     if (measure == DX_MEASURE_SECONDS)
         digits = dx_fixed(1000 * value, scale < 0.01 ? 2 : scale < 0.1 ? 1 : 0);
     if (measure == DX_MEASURE_EVALUATIONS)

@@ -34,7 +34,7 @@ static const char layout[] =
     "@media screen and (max-width:30rem){th,td{padding:.3rem .35rem}table{font-size:.8rem}}\n"
     "@media print{table{font-size:.75rem}th,td{padding:.2rem "
     ".4rem}body{padding:0;font-size:10pt}html{font-size:13px}.scroll{overflow:visible}"
-    "h2,h3,.legend{break-after:avoid}figure,tr,.scroll{break-inside:avoid}}\n";
+    "h2,h3,h2+.note,.legend{break-after:avoid}figure,tr,.scroll{break-inside:avoid}}\n";
 
 static const char tables[] =
     ".scroll{overflow-x:auto;margin:.6rem 0;scrollbar-width:thin}\n"

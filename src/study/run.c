@@ -5,6 +5,7 @@
 #include "study/study.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 enum { TRAINING, TEST };
 
@@ -70,27 +71,47 @@ static dx_run_result result_of(dx_model *model, const dx_metrics *metrics)
     return result;
 }
 
+static double thread_seconds(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
+}
+
+/* A fit on one thread is timed by the processor time that it got, so a busy machine favours nobody.
+ */
+static dx_status timed_fit(const parts *p, const dx_options *options, dx_team *team,
+                           dx_model **model, double *seconds, dx_error *error)
+{
+    const dx_table *held_out = p->tables[TEST] == p->tables[TRAINING] ? NULL : p->tables[TEST];
+    double start = dx_seconds();
+    double used_before = thread_seconds();
+    DX_TRY(dx_fit(p->tables[TRAINING], held_out, options, team, model, error));
+    double used = thread_seconds() - used_before;
+    double elapsed = dx_seconds() - start;
+    double watching = (*model)->fitted.search.monitor_seconds / elapsed;
+    *seconds = (dx_team_size(team) == 1 ? used : elapsed) * (1 - watching);
+    return DX_OK;
+}
+
 static dx_status fit_and_score(const parts *p, bool test_file, const dx_options *options,
                                dx_run_result *result, dx_error *error)
 {
-    const dx_table *training = p->tables[TRAINING];
     const dx_table *test = p->tables[TEST];
     dx_team *team = NULL;
     DX_TRY(dx_team_start(options, &team, error));
     dx_model *model = NULL;
     dx_evaluation *evaluation = NULL;
-    double start = dx_seconds();
-    dx_status status =
-        dx_fit(training, test == training ? NULL : test, options, team, &model, error);
-    double seconds = dx_seconds() - start;
+    double seconds = 0;
+    dx_status status = timed_fit(p, options, team, &model, &seconds, error);
     /* dx_evaluate also refuses a test file that spells its labels another way. */
     if (status == DX_OK)
         status = test_file ? dx_evaluate(model, test, options, &evaluation, error)
                            : dx_evaluate_table(model, test, team, &evaluation, error);
     if (status == DX_OK) {
         *result = result_of(model, &evaluation->metrics);
-        result->training_rows = (double)training->rows;
-        result->seconds = seconds - model->fitted.search.monitor_seconds;
+        result->training_rows = (double)p->tables[TRAINING]->rows;
+        result->seconds = seconds;
     }
     dx_evaluation_free(evaluation);
     dx_model_free(model);
