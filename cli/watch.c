@@ -11,6 +11,7 @@
 
 #define USUAL_IDLE_SECONDS 3.0
 #define CHECKPOINT_SECONDS 2.0
+#define RETRY_SECONDS 30.0
 #define CHECKPOINT_SHARE 0.05 /* of the time, at most */
 
 typedef struct watcher {
@@ -21,6 +22,7 @@ typedef struct watcher {
     dx_stream *stream;
     watch_input input;
     bool unsaved;
+    bool can_retry; /* a failure to save is then worth a note, not the end of the watch */
     double flush_due, save_due;
 } watcher;
 
@@ -143,7 +145,13 @@ static dx_status commit(watcher *w, dx_error *error)
     if (!w->state || !w->unsaved || start < w->save_due)
         return DX_OK;
     dx_status status = dx_write_file(w->state, produce_state, w, error);
-    w->unsaved = false;
+    w->unsaved = status != DX_OK;
+    if (status != DX_OK && w->can_retry) {
+        cli_note("no checkpoint this time: %s", error->message);
+        w->save_due = start + RETRY_SECONDS;
+        return DX_OK;
+    }
+    w->can_retry = true;
     w->save_due = start + fmax(CHECKPOINT_SECONDS, (now() - start) / CHECKPOINT_SHARE);
     return status;
 }
@@ -191,6 +199,7 @@ static dx_status follow(watcher *w, dx_error *error)
         status = dx_stream_flush(w->stream, error);
     w->unsaved = true;
     w->save_due = 0;
+    w->can_retry = false;
     return status == DX_OK ? commit(w, error) : status;
 }
 

@@ -34,12 +34,22 @@ static uint64_t fingerprint(const char *end, uint64_t offset)
     return hash;
 }
 
-static bool holds_place(int descriptor, const watch_place *place)
+/* Passes on the descriptor if its file holds the place, and otherwise closes it and gives -1. */
+static int if_it_holds(int descriptor, const watch_place *place)
 {
     char bytes[FINGERPRINT_BYTES];
     size_t size = overlap_at(place->offset);
-    return pread(descriptor, bytes, size, (off_t)(place->offset - size)) == (ssize_t)size &&
-           fingerprint(bytes + size, place->offset) == place->fingerprint;
+    if (descriptor < 0 ||
+        (pread(descriptor, bytes, size, (off_t)(place->offset - size)) == (ssize_t)size &&
+         fingerprint(bytes + size, place->offset) == place->fingerprint))
+        return descriptor;
+    close(descriptor);
+    return -1;
+}
+
+static double seconds_of(struct statx_timestamp time)
+{
+    return (double)time.tv_sec + 1e-9 * time.tv_nsec;
 }
 
 static void use_file(watch_input *input, int descriptor, bool from_start)
@@ -60,7 +70,7 @@ static void use_file(watch_input *input, int descriptor, bool from_start)
 typedef struct sibling {
     char name[sizeof((struct dirent *)0)->d_name];
     uint64_t inode;
-    double born;
+    double born, modified;
 } sibling;
 
 static DIR *open_folder(const char *path, const char **name)
@@ -80,32 +90,28 @@ static bool next_sibling(DIR *folder, sibling *next)
         if (statx(dirfd(folder), entry->d_name, 0, STATX_BASIC_STATS | STATX_BTIME, &about) != 0 ||
             !S_ISREG(about.stx_mode))
             continue;
-        struct statx_timestamp born =
-            about.stx_mask & STATX_BTIME ? about.stx_btime : about.stx_mtime;
-        *next =
-            (sibling){.inode = about.stx_ino, .born = (double)born.tv_sec + 1e-9 * born.tv_nsec};
+        *next = (sibling){.inode = about.stx_ino, .modified = seconds_of(about.stx_mtime)};
+        next->born = about.stx_mask & STATX_BTIME ? seconds_of(about.stx_btime) : next->modified;
         snprintf(next->name, sizeof next->name, "%s", entry->d_name);
         return true;
     }
     return false;
 }
 
-/* Opens the file that the place was in, under its new name, or a copy such as conn.log.1. */
-static int open_moved(const watch_input *input)
+/* Opens the file that the place was in, under its new name, or else a copy such as conn.log.1. An
+ * older log may start with the same header, so a copy must be no older than what was read. */
+static int open_moved(const watch_input *input, bool copy)
 {
+    const watch_place *place = &input->place;
     const char *name = NULL;
     DIR *folder = open_folder(input->path, &name);
     int found = -1;
     for (sibling next; found < 0 && next_sibling(folder, &next);) {
-        bool same_inode = next.inode == input->place.inode;
         bool named_after = strncmp(next.name, name, strlen(name)) == 0;
-        if (input->place.offset > 0 ? !same_inode && !named_after : !same_inode || !named_after)
+        if (copy ? !named_after || next.modified < place->modified
+                 : next.inode != place->inode || (place->offset == 0 && !named_after))
             continue;
-        int descriptor = openat(dirfd(folder), next.name, O_RDONLY | O_CLOEXEC);
-        if (descriptor >= 0 && holds_place(descriptor, &input->place))
-            found = descriptor;
-        else if (descriptor >= 0)
-            close(descriptor);
+        found = if_it_holds(openat(dirfd(folder), next.name, O_RDONLY | O_CLOEXEC), place);
     }
     if (folder)
         closedir(folder);
@@ -156,28 +162,33 @@ static int open_path(const watch_input *input)
     return open(input->path, (hold ? O_RDWR : O_RDONLY) | O_NONBLOCK | O_CLOEXEC);
 }
 
+static int open_place(const watch_input *input)
+{
+    int found = open_moved(input, false);
+    if (found >= 0 || input->place.offset == 0)
+        return found;
+    found = if_it_holds(open_path(input), &input->place);
+    return found >= 0 ? found : open_moved(input, true);
+}
+
 /* Goes on from the place if any file still holds it, and otherwise from the start of the path. */
 static dx_status find_place(watch_input *input, watch_event *event, dx_error *error)
 {
-    const watch_place *place = &input->place;
-    int descriptor = open_path(input);
-    int failure = errno;
-    bool here = descriptor >= 0 && place->offset > 0 && holds_place(descriptor, place);
-    int moved = place->in_file && !here ? open_moved(input) : -1;
-    if (moved >= 0 && descriptor >= 0)
-        close(descriptor);
-    if (moved >= 0 || here) {
-        use_file(input, here ? descriptor : moved, false);
-    } else if (descriptor >= 0) {
-        if (place->offset > 0) {
+    int descriptor = input->place.in_file ? open_place(input) : -1;
+    if (descriptor >= 0) {
+        use_file(input, descriptor, false);
+        return DX_OK;
+    }
+    descriptor = open_path(input);
+    if (descriptor >= 0) {
+        if (input->place.offset > 0) {
             cli_note("%s was truncated or replaced; reading it from the start", input->path);
             *event = WATCH_NEW_FILE;
         }
         use_file(input, descriptor, true);
-    } else if (input->follow && failure == ENOENT) {
+    } else if (input->follow && errno == ENOENT) {
         poll(NULL, 0, PAUSE_MILLISECONDS);
     } else {
-        errno = failure;
         return cannot_read(input, error);
     }
     return DX_OK;
@@ -209,6 +220,8 @@ static dx_status read_file(watch_input *input, watch_event *event, dx_error *err
 {
     watch_place *place = &input->place;
     bool superseded = is_superseded(input);
+    struct statx about = {0};
+    statx(input->descriptor, "", AT_EMPTY_PATH, STATX_MTIME, &about);
     size_t overlap = overlap_at(place->offset);
     ssize_t size = pread(input->descriptor, input->buffer, overlap + READ_BYTES,
                          (off_t)(place->offset - overlap));
@@ -221,6 +234,7 @@ static dx_status read_file(watch_input *input, watch_event *event, dx_error *err
         return DX_OK;
     input->size = (size_t)size - overlap;
     place->offset += input->size;
+    place->modified = input->size > 0 ? seconds_of(about.stx_mtime) : place->modified;
     place->fingerprint = fingerprint(input->bytes + input->size, place->offset);
     if (input->size > 0)
         *event = WATCH_BYTES;

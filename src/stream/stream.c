@@ -93,7 +93,12 @@ dx_status dx_stream_new(const dx_model *model, const dx_options *options, dx_lis
     dx_stream_plan plan = {.antigens = dx_option_integer(options, &known[ANTIGENS]),
                            .carry = carry ? carry : usual_carry(model)};
     DX_TRY(dx_model_rule(model, options, &plan.rule, error));
-    return dx_stream_open(model, options, listener, &plan, stream, error);
+    DX_TRY(dx_stream_open(model, options, listener, &plan, stream, error));
+    if (!model->schema.ordered)
+        dx_note(options,
+                "this model's rows have no order, so every anomaly is in an incident; for a "
+                "budget and for antigens, train with --time or --ordered");
+    return DX_OK;
 }
 
 void dx_stream_free(dx_stream *stream)
@@ -204,7 +209,7 @@ dx_status dx_stream_conclude(dx_stream *stream, bool early, dx_error *error)
 
 dx_status dx_stream_finish(dx_stream *stream, dx_error *error)
 {
-    DX_TRY(dx_stream_end_file(stream, error));
+    DX_TRY(dx_stream_feed(stream, "\n", stream->log.mid_line, error));
     return dx_stream_conclude(stream, false, error);
 }
 

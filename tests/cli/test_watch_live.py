@@ -196,6 +196,40 @@ def test_a_kill_loses_nothing_even_across_rotations(dendrix, site, start):
     assert "".join(without_repeats) == unbroken(dendrix, site)
 
 
+def test_a_shared_header_does_not_confuse_one_file_with_another(dendrix, site):
+    log, older = dendrix.folder / "live.csv", dendrix.folder / "live.csv.2"
+    command = ("watch", site, log, "--verdicts", "--carry=id", "--state=state")
+    older.write_text(HEADER + part(2000, 3000))
+    os.utime(older, (0, 0))
+    time.sleep(0.02)
+    log.write_text(HEADER)
+    dendrix(*command)
+    log.write_text("")
+    assert dendrix(*command).stdout == ""
+
+    log.write_text(HEADER)
+    dendrix(*command)
+    append(log, part(0, 100))
+    log.rename(dendrix.folder / "live.csv.1")
+    log.write_text(HEADER + part(100, 200))
+    assert ids(dendrix(*command).stdout) == ALL_IDS[:200]
+
+
+def test_a_checkpoint_that_cannot_be_written_does_not_stop_the_watch(dendrix, site, start):
+    folder = dendrix.folder / "kept"
+    folder.mkdir()
+    watch = start(site, "--state", folder / "state", "--idle-flush=0.05")
+    watch.wait_until((folder / "state").exists)
+    shutil.rmtree(folder)
+    watch.send(HEADER + part(0, 100))
+    watch.wait_for_note("no checkpoint")
+    watch.send(part(100, 200))
+    watch.wait_for_row(200)
+    folder.mkdir()
+    watch.stop()
+    assert (folder / "state").exists()
+
+
 def test_a_checkpoint_outlives_its_model(dendrix, site, patient, start):
     log = dendrix.folder / "live.csv"
     log.write_text(HEADER + part(0, 600))
