@@ -77,7 +77,7 @@ static dx_status load_mute(watcher *w, dx_error *error)
     size_t size = 0;
     dx_error fault;
     dx_status status = read_whole(w->mute, &list, &size, error);
-    if (status == DX_OK && memchr(list, '\0', size))
+    if (status == DX_OK && size > 0 && memchr(list, '\0', size))
         status = cli_fail(error, DX_BAD_INPUT, "%s is not UTF-8 text; save it as that", w->mute);
     if (status == DX_OK && dx_stream_mute(w->stream, list, &fault) != DX_OK)
         status = cli_fail(error, fault.status, "%s: %s", w->mute, fault.message);
