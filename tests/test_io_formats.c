@@ -97,6 +97,7 @@ static void types_come_from_the_whole_column(void **state)
         {"x,y\n16777217,1594166333.601886\n", "", "x:n|y:n\n16777217|1594166333.601886\n"},
         {"x,y\n5\" disk,\"a\n\"\"b\"\"\"\n#7,c\n", "header=yes",
          "x:c|y:c\n5\" disk|a\n\"b\"\n#7|c\n"},
+        {"x,label\nTRUE,TRUE\nFalse,False\n", "", "x:c|label:c\ntrue|TRUE\nfalse|False\n"},
         {"x;y\n1,500;2\n", "decimal=comma", "x:n|y:n\n1.5|2\n"},
         {"x,y\ncaf\xe9,2\n", "encoding=latin1", "x:c|y:n\ncaf\xc3\xa9|2\n"}};
     check_tables(examples, DX_COUNT(examples));

@@ -201,7 +201,7 @@ static bool recognise_keel(dx_span head)
     return false;
 }
 
-const dx_format dx_arff_format = {"arff", .recognise = recognise_arff, .open = open_header,
-                                  .split = split};
-const dx_format dx_keel_format = {"keel", .recognise = recognise_keel, .open = open_header,
-                                  .split = split};
+const dx_format dx_arff_format = {"arff", .gaps = true, .recognise = recognise_arff,
+                                  .open = open_header, .split = split};
+const dx_format dx_keel_format = {"keel", .gaps = true, .recognise = recognise_keel,
+                                  .open = open_header, .split = split};

@@ -43,8 +43,13 @@ size_t dx_convert_plain(const dx_parser *parser, size_t column, const dx_plan *p
     const dx_reading *reading = parser->reading;
     bool times = plan->want == DX_WANT_TIMES;
     char mark = parser->layout.dialect.decimal_mark == ',' ? ',' : '.';
-    size_t unread =
-        parser->kernels->decimals(dx_parser_column(parser, column), mark, times, values);
+    dx_fields fields = dx_parser_column(parser, column);
+    size_t unread = parser->kernels->decimals(fields, mark, times, values);
+    for (size_t i = 0; parser->layout.format->sparse && i < fields.count; i++)
+        if (fields.first[i * fields.step].start == DX_ABSENT) {
+            values[i] = 0;
+            unread--;
+        }
     for (size_t i = 0; (times || reading->missing_number_count) && i < parser->row_count; i++) {
         if (isnan(values[i]))
             continue;
@@ -73,13 +78,26 @@ bool dx_convert_number(const dx_parser *parser, const dx_plan *plan, dx_span tex
         return !is_named_label(reading, plan, text);
     if (times && dx_convert_time(reading, text, reading->date_order, value))
         return true;
-    double number = 0;
+    double number = dx_is_folded(text, "true");
+    if (plan->want == DX_WANT_NUMBERS && (number == 1 || dx_is_folded(text, "false"))) {
+        *value = number; /* a model from Python holds truth values as numbers */
+        return true;
+    }
     if (!dx_parse_number(text, parser->layout.dialect.decimal_mark, &number) ||
         (times && isinf(number)))
         return false;
     if (!dx_is_missing_number(number, reading))
         *value = times ? dx_epoch_seconds(number) : number;
     return true;
+}
+
+dx_span dx_usual_word(const dx_plan *plan, dx_span word)
+{
+    if (plan->label)
+        return word;
+    return dx_is_folded(word, "true")    ? dx_span_of("true")
+           : dx_is_folded(word, "false") ? dx_span_of("false")
+                                         : word;
 }
 
 dx_span dx_convert_word(const dx_parser *parser, const dx_plan *plan, dx_span text,
@@ -93,7 +111,7 @@ dx_span dx_convert_word(const dx_parser *parser, const dx_plan *plan, dx_span te
     if (dx_is_missing(text, reading))
         return is_named_label(reading, plan, text) ? text : dx_span_of("");
     if (!dx_parse_number(text, parser->layout.dialect.decimal_mark, &number))
-        return text;
+        return dx_usual_word(plan, text);
     if (dx_is_missing_number(number, reading))
         return dx_span_of("");
     if (fabs(number) < 0x1p53)

@@ -37,6 +37,9 @@ bool dx_convert_number(const dx_parser *parser, const dx_plan *plan, dx_span tex
 /* By --time-format, or else in one of the usual spellings. */
 bool dx_convert_time(const dx_reading *reading, dx_span text, dx_date_order order, double *seconds);
 
+/* Spreadsheets write TRUE, Python True and JSON true. A label keeps the user's spelling. */
+dx_span dx_usual_word(const dx_plan *plan, dx_span word);
+
 /* The category that `text` stands for, which may point into `digits`. It is empty for missing. */
 dx_span dx_convert_word(const dx_parser *parser, const dx_plan *plan, dx_span text,
                         dx_digits *digits);

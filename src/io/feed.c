@@ -133,7 +133,8 @@ void dx_feed_close(dx_feed *feed)
 
 size_t dx_feed_block_size(const dx_feed *feed)
 {
-    size_t wanted = BLOCK_BYTES_A_COLUMN * feed->head.layout.names.count;
+    const dx_layout *layout = &feed->head.layout;
+    size_t wanted = layout->format->gaps ? 0 : BLOCK_BYTES_A_COLUMN * layout->names.count;
     return dx_min(dx_max(wanted, BLOCK_BYTES), BLOCK_BYTES_AT_MOST);
 }
 

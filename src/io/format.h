@@ -104,6 +104,7 @@ typedef struct dx_parser {
 
 typedef struct dx_format {
     const char *name;
+    bool gaps;   /* a record may leave out columns, so a few bytes may make a wide row */
     bool keyed;  /* each record names its own columns, so the layout grows as it is parsed */
     bool sparse; /* a keyed column that a record leaves out is 0, not missing */
 

@@ -314,5 +314,6 @@ static dx_status open_lines(dx_parser *parser, dx_text *text, bool last, bool *r
     return dx_parser_preview(parser, text) ? DX_OK : dx_no_memory(error);
 }
 
-const dx_format dx_jsonl_format = {"jsonl", .keyed = true, .recognise = recognise,
-                                   .open = open_lines, .split = split};
+const dx_format dx_jsonl_format = {
+    "jsonl",       .gaps = true, .keyed = true, .recognise = recognise, .open = open_lines,
+    .split = split};

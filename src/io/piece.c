@@ -2,11 +2,15 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #define MISSING DX_NO_WORD
 #define NO_PART (-1)
 #define MEMO_BITS 8
 #define MEMOISED_WORDS 100
+#define MOST_CELLS ((size_t)1 << 27)
+#define WORDS_AT_ONCE 64
+#define PAGE ((size_t)4096)
 #define TIMES_TO_TELL 8
 
 /* The codes of short fields that were met lately, which spares most words all other work. */
@@ -102,7 +106,7 @@ static dx_status read_field(const pour *into, size_t row, dx_field field, int32_
         return text.size ? add_word(into, row, text, code) : DX_OK;
     }
     if (!dx_convert_number(into->parser, plan, text, &number))
-        return add_word(into, row, text, code);
+        return add_word(into, row, dx_usual_word(plan, text), code);
     if (isnan(number))
         return DX_OK;
     size_t end = into->first + into->parser->row_count;
@@ -120,9 +124,16 @@ static dx_status look_up_words(const pour *into, const dx_words *settled)
     dx_fields fields = dx_parser_column(into->parser, into->column);
     int32_t *codes = into->part->codes + into->first;
     into->part->wordy = true;
-    for (size_t row = 0; row < fields.count; row++) {
-        dx_span text = dx_field_span(fields.bytes, fields.first[row * fields.step]);
-        codes[row] = dx_words_find(settled, text.text, text.size);
+    for (size_t first = 0; first < fields.count; first += WORDS_AT_ONCE) {
+        const char *texts[WORDS_AT_ONCE];
+        uint32_t sizes[WORDS_AT_ONCE];
+        size_t count = dx_min(WORDS_AT_ONCE, fields.count - first);
+        for (size_t i = 0; i < count; i++) {
+            dx_field field = fields.first[(first + i) * fields.step];
+            texts[i] = fields.bytes + field.start;
+            sizes[i] = field.end - field.start;
+        }
+        dx_words_find_many(settled, texts, sizes, count, codes + first);
     }
     for (size_t row = 0; row < fields.count; row++)
         if (codes[row] == DX_NO_WORD)
@@ -291,6 +302,13 @@ static dx_status parse_grids(dx_piece *piece, dx_worker *worker, dx_planner plan
         DX_TRY(status);
         if (!bind(piece, worker, planner, version == parser->layout.version ? bound : 0))
             return dx_no_memory(&piece->error);
+        if ((piece->rows + parser->row_count) * piece->names.count > MOST_CELLS) {
+            piece->bad_line = text->line;
+            return dx_fail(&piece->error, DX_BAD_INPUT,
+                           "rows of %zu columns, nearly all left out, are too sparse to hold as a "
+                           "table; keep the commonest columns",
+                           piece->names.count);
+        }
         version = parser->layout.version;
         bound = parser->layout.names.count;
         for (size_t column = 0; parser->row_count > 0 && column < bound; column++) {
@@ -307,6 +325,18 @@ static dx_status parse_grids(dx_piece *piece, dx_worker *worker, dx_planner plan
 static size_t stored_size(dx_array values, size_t rows)
 {
     return dx_divide_up((values.stride ? rows : 1) * dx_type_size(values.type), 8) * 8;
+}
+
+/* One call is cheaper than a fault for each fresh page. Where it fails, the faults do the work. */
+static void fault_in(char *memory, size_t size)
+{
+#ifdef MADV_POPULATE_WRITE
+    size_t skipped = (PAGE - (uintptr_t)memory % PAGE) % PAGE;
+    if (memory && size > skipped + 8 * PAGE)
+        madvise(memory + skipped, (size - skipped) / PAGE * PAGE, MADV_POPULATE_WRITE);
+#else
+    (void)memory, (void)size;
+#endif
 }
 
 /* Completes every part, and moves its numbers into the piece, each in its narrowest type. */
@@ -328,6 +358,7 @@ static bool store(dx_piece *piece, dx_worker *worker)
         piece->memory += stored_size(part->numbers, rows);
     }
     char *memory = dx_new(&piece->arena, char, piece->memory);
+    fault_in(memory, piece->memory);
     for (size_t i = 0; memory && i < piece->names.count; i++) {
         dx_array *numbers = &piece->parts[i].numbers;
         if (piece->parts[i].number_count == 0)

@@ -82,9 +82,12 @@ static const char *address_of(const dx_chunk *chunk, size_t row)
            (ptrdiff_t)(row - chunk->first_row) * chunk->values.stride;
 }
 
-/* The loop stands twice so that the compiler vectorises the packed case. */
+/* The loop stands twice so that the compiler vectorises the packed case. In a row-major array,
+ * the caller wants the next block of rows soon. */
 #define CONVERT_LOOP(wanted, stored, stride)                                                       \
     for (size_t i = 0; i < count; i++) {                                                           \
+        if ((stride) > 64)                                                                         \
+            __builtin_prefetch(from + (ptrdiff_t)(i + count) * (stride), 0, 2);                    \
         stored value;                                                                              \
         memcpy(&value, from + (ptrdiff_t)i * (stride), sizeof value);                              \
         ((wanted *)out)[i] = (wanted)value;                                                        \

@@ -20,11 +20,14 @@ static inline uint64_t *slot_of(const dx_words *words, const char *word, size_t 
     }
 }
 
-/* Keeps the table under half full with `count` words in it. */
+static size_t slots_for(size_t count) { return dx_max(2 * count, dx_min(4 * count, 1 << 13)); }
+
+/* Keeps the table under half full with `count` words in it. A small one is kept emptier, since
+ * there a mispredicted second probe costs more than the memory. */
 static bool make_room(dx_words *words, size_t count)
 {
     size_t slot_count = dx_max(16, words->slot_count);
-    while (slot_count < 2 * count)
+    while (slot_count < slots_for(count))
         slot_count *= 2;
     if (slot_count == words->slot_count)
         return true;
@@ -52,6 +55,24 @@ int32_t dx_words_find(const dx_words *words, const char *word, size_t size)
     return (int32_t)(uint32_t)*slot_of(words, word, size, (uint32_t)dx_hash(word, size)) - 1;
 }
 
+/* Each stage runs over several words, so that their cache misses overlap. */
+void dx_words_find_many(const dx_words *words, const char *const *texts, const uint32_t *sizes,
+                        size_t count, int32_t *codes)
+{
+    size_t mask = words->slot_count - 1;
+    uint32_t *hashes = (uint32_t *)codes;
+    for (size_t i = 0; i < count; i++) {
+        hashes[i] = (uint32_t)dx_hash(texts[i], sizes[i]);
+        __builtin_prefetch(&words->slots[hashes[i] & mask]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        size_t code = dx_max((uint32_t)words->slots[hashes[i] & mask], 1) - 1;
+        __builtin_prefetch(dx_word(words, code));
+    }
+    for (size_t i = 0; i < count; i++)
+        codes[i] = (int32_t)(uint32_t)*slot_of(words, texts[i], sizes[i], hashes[i]) - 1;
+}
+
 static inline int32_t add(dx_words *words, const char *word, size_t size, uint32_t hash)
 {
     uint64_t *slot = slot_of(words, word, size, hash);
@@ -74,7 +95,7 @@ static inline int32_t add(dx_words *words, const char *word, size_t size, uint32
 
 int32_t dx_words_add(dx_words *words, const char *word, size_t size)
 {
-    if (2 * words->count >= words->slot_count && !make_room(words, words->count + 1))
+    if (slots_for(words->count + 1) > words->slot_count && !make_room(words, words->count + 1))
         return DX_NO_WORD;
     return add(words, word, size, (uint32_t)dx_hash(word, size));
 }
