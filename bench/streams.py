@@ -1,13 +1,14 @@
 """F-measure on the public streams, beside other detectors; docs/streams.md gives the method.
 
-    python bench/streams.py --data FOLDER [--dendrix build/dendrix] [--cache FILE] [STREAM...]
+    python bench/streams.py DATA_DIR [--cache FILE]
 
-FOLDER holds one folder for each stream. Prints a Markdown table.
+DATA_DIR/streams holds a folder for each stream. Prints a Markdown table.
 """
 
 import argparse
 import json
 import math
+import os
 import subprocess
 import tempfile
 from collections.abc import Callable
@@ -21,6 +22,7 @@ from river import anomaly, preprocessing, tree
 from sklearn.ensemble import IsolationForest
 from sklearn.metrics import f1_score
 
+COMMAND = f"{os.environ.get('DENDRIX_BUILD', Path(__file__).parents[1] / 'build')}/dendrix"
 WINDOWS = (4, 16, 64, 256)
 FALSE_ALARMS = 0.01
 
@@ -159,12 +161,12 @@ def peer_results(stream: Stream, data: Path) -> dict[str, float]:
     }
 
 
-def dendrix_result(command: str, stream: Stream, data: Path) -> float:
+def dendrix_result(stream: Stream, data: Path) -> float:
     with tempfile.TemporaryDirectory() as folder:
         model = f"{folder}/model.json"
-        train = [command, "train", str(data / stream.train), "-o", model, *stream.flags()]
+        train = [COMMAND, "train", str(data / stream.train), "-o", model, *stream.flags()]
         subprocess.run(train, check=True, capture_output=True)
-        evaluate = [command, "evaluate", model, str(data / stream.test), "--json"]
+        evaluate = [COMMAND, "evaluate", model, str(data / stream.test), "--json"]
         output = subprocess.run(evaluate, check=True, capture_output=True).stdout
     return 100 * float(json.loads(output)["f_measure"])
 
@@ -190,22 +192,21 @@ def print_table(results: dict[str, dict[str, float]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--dendrix", default="build/dendrix")
+    parser.add_argument("data", type=Path, metavar="DATA_DIR")
     parser.add_argument("--cache", type=Path, help="keeps the peers' results between runs")
-    parser.add_argument("streams", nargs="*", metavar="STREAM")
     arguments = parser.parse_args()
-    cache = arguments.cache
+    cache, data = arguments.cache, arguments.data / "streams"
     peers = json.loads(cache.read_text()) if cache and cache.exists() else {}
     results = {}
     for stream in STREAMS:
-        if arguments.streams and stream.name not in arguments.streams:
+        if not (data / stream.test).exists():
+            print(f"Skipped {stream.name}: {data / stream.test} is absent.\n")
             continue
         if stream.name not in peers:
-            peers[stream.name] = peer_results(stream, arguments.data)
+            peers[stream.name] = peer_results(stream, data)
         if cache:
             cache.write_text(json.dumps(peers, indent=1))
-        own = dendrix_result(arguments.dendrix, stream, arguments.data)
+        own = dendrix_result(stream, data)
         results[stream.name] = {"Dendrix": own, **peers[stream.name]}
     print_table(results)
 

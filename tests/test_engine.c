@@ -380,6 +380,28 @@ static void a_flush_marks_only_the_verdicts_that_it_hurries(void **state)
     finish(r);
 }
 
+static void long_texts_come_back_whole(void **state)
+{
+    (void)state;
+    dx_error error;
+    run *r = start(paper_settings, 0);
+    static char letters[ROWS + 26];
+    for (size_t i = 0; i < sizeof letters; i++)
+        letters[i] = (char)('a' + i % 26);
+    for (size_t i = 0; i < ROWS; i++) {
+        dx_engine_record record = {r->plant->values[i], NAN, .attachment = {letters + i % 26, i}};
+        assert_ok(dx_engine_push(r->engine, &record, &error));
+        if (i + 1 == ROWS)
+            dx_engine_flush(r->engine);
+        for (dx_engine_verdict verdict; dx_engine_pull(r->engine, &verdict); r->pulled++) {
+            assert_int_equal(verdict.attachment.size, r->pulled);
+            assert_memory_equal(verdict.attachment.bytes, letters + r->pulled % 26, r->pulled);
+        }
+    }
+    assert_int_equal(r->pulled, ROWS);
+    finish(r);
+}
+
 static void a_model_that_shuffles_cannot_follow_a_stream(void **state)
 {
     (void)state;
@@ -402,6 +424,7 @@ int main(void)
         cmocka_unit_test(restarts_and_a_full_roster_lose_nothing),
         cmocka_unit_test(a_damaged_or_foreign_state_is_refused),
         cmocka_unit_test(a_flush_marks_only_the_verdicts_that_it_hurries),
+        cmocka_unit_test(long_texts_come_back_whole),
         cmocka_unit_test(a_model_that_shuffles_cannot_follow_a_stream)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define TEXT_A_RECORD 512
+#define MOST_FIRST_TEXT ((size_t)1 << 22)
+
 static dx_status start(dx_engine *engine, size_t antigens, dx_error *error)
 {
     const dx_model *model = engine->model;
@@ -27,7 +30,8 @@ static dx_status start(dx_engine *engine, size_t antigens, dx_error *error)
     engine->rows = dx_new(&engine->arena, float, places * engine->width);
     engine->held = dx_new(&engine->arena, dx_held, places);
     dx_engine_list_parts(engine);
-    if (engine->arena.failed)
+    size_t text_size = dx_min(places * TEXT_A_RECORD, MOST_FIRST_TEXT);
+    if (engine->arena.failed || !dx_grow(&engine->text, &engine->text_capacity, text_size, 1))
         return dx_no_memory(error);
     /* It decides only where a key is filed, so verdicts never depend on it. */
     engine->memory.site->roster.salt = dx_mix((uintptr_t)engine ^ (uint64_t)(dx_seconds() * 1e9));
@@ -55,8 +59,7 @@ void dx_engine_free(dx_engine *engine)
 {
     if (!engine)
         return;
-    for (size_t i = 0; engine->held && i < engine->memory.queue.capacity; i++)
-        free(engine->held[i].text);
+    free(engine->text);
     dx_arena_free(&engine->arena);
     free(engine);
 }
@@ -78,27 +81,39 @@ size_t dx_engine_push_keys(dx_engine *engine, const float *values, double time, 
     return place;
 }
 
-static bool hold(dx_held *held, const dx_engine_record *record)
+/* Slides what is still needed to the front, and keeps it under half of the room, so that sliding
+ * costs a constant for each byte. */
+bool dx_engine_reserve_text(dx_engine *engine, dx_held *held, const dx_held *oldest)
 {
-    size_t size = record->antigen.size + record->attachment.size;
-    if (size > held->capacity && !dx_grow(&held->text, &held->capacity, dx_max(size, 64), 1))
-        return false;
-    held->time = record->time;
-    held->antigen_size = record->antigen.size;
-    held->attachment_size = record->attachment.size;
-    if (record->antigen.size)
-        memcpy(held->text, record->antigen.bytes, record->antigen.size);
-    if (record->attachment.size)
-        memcpy(held->text + held->antigen_size, record->attachment.bytes, record->attachment.size);
+    size_t size = held->antigen_size + held->attachment_size;
+    held->start = engine->text_end;
+    if (held == oldest || engine->text_end - engine->text_start + size > engine->text_capacity) {
+        size_t kept = engine->text_end - oldest->start;
+        if (kept)
+            memmove(engine->text, dx_engine_text(engine, oldest), kept);
+        engine->text_start = oldest->start;
+        if (2 * (kept + size) > engine->text_capacity &&
+            !dx_grow(&engine->text, &engine->text_capacity, 2 * (kept + size), 1))
+            return false;
+    }
+    engine->text_end += size;
     return true;
 }
 
 dx_status dx_engine_push(dx_engine *engine, const dx_engine_record *record, dx_error *error)
 {
-    if (engine->memory.site->queue.count == engine->memory.queue.capacity)
+    const dx_queue *queue = &engine->memory.queue;
+    if (queue->head->count == queue->capacity)
         return dx_fail(error, DX_BAD_USAGE, "collect the verdicts before pushing another record");
-    if (!hold(&engine->held[next_place(engine)], record))
+    dx_held *held = &engine->held[next_place(engine)];
+    *held = (dx_held){record->time, record->antigen.size, record->attachment.size};
+    if (!dx_engine_reserve_text(engine, held, &engine->held[queue->head->first]))
         return dx_no_memory(error);
+    char *text = dx_engine_text(engine, held);
+    if (record->antigen.size)
+        memcpy(text, record->antigen.bytes, record->antigen.size);
+    if (record->attachment.size)
+        memcpy(text + held->antigen_size, record->attachment.bytes, record->attachment.size);
     dx_engine_push_keys(engine, record->values, record->time,
                         dx_key(record->antigen.bytes, record->antigen.size),
                         dx_key(record->peer.bytes, record->peer.size));
@@ -120,7 +135,7 @@ bool dx_engine_pull(dx_engine *engine, dx_engine_verdict *verdict)
         return false;
     engine->pulled = outcome;
     const dx_held *held = &engine->held[outcome.place];
-    const char *text = held->text ? held->text : "";
+    const char *text = dx_engine_text(engine, held);
     *verdict = (dx_engine_verdict){
         .record = outcome.record,
         .time = held->time,

@@ -43,7 +43,8 @@ dx_status dx_engine_new(const dx_model *model, size_t antigens, dx_engine **engi
                         dx_error *error);
 void dx_engine_free(dx_engine *engine);
 
-/* Allocates only when a text is longer than those that it has held. */
+/* Allocates only when the waiting records hold more text than ever before, and over 256 bytes for
+ * each that may wait or 2 MB in all. */
 dx_status dx_engine_push(dx_engine *engine, const dx_engine_record *record, dx_error *error);
 
 /* False when the oldest record, if there is one, still waits. */

@@ -14,6 +14,7 @@ typedef struct heading {
 typedef struct passage {
     dx_writer *out; /* NULL when restoring */
     XXH3_state_t *checksum;
+    dx_engine *restored; /* NULL when saving */
     const char *bytes;
     size_t left;
     bool failed;
@@ -43,11 +44,14 @@ static void pass_record(passage *p, const dx_engine *engine, size_t place)
     pass(p, &engine->memory.queue.records[place], 1, sizeof(dx_waiting));
     pass(p, engine->memory.poll.tickets + place * samples, samples, sizeof(dx_ticket));
     pass(p, dx_engine_row(engine, place), engine->width, sizeof(float));
-    pass(p, held, 1, offsetof(dx_held, text));
+    pass(p, held, 1, offsetof(dx_held, start));
     size_t size = held->antigen_size + held->attachment_size;
-    if (!p->out && size > held->capacity)
-        p->failed |= size > p->left || !dx_grow(&held->text, &held->capacity, size, 1);
-    pass(p, held->text, size, 1);
+    if (p->restored && !p->failed)
+        p->failed = size > p->left ||
+                    !dx_engine_reserve_text(p->restored, held,
+                                            &engine->held[engine->memory.site->queue.first]);
+    if (!p->failed)
+        pass(p, dx_engine_text(engine, held), size, 1);
 }
 
 static void pass_state(passage *p, const dx_engine *engine)
@@ -108,7 +112,7 @@ dx_status dx_engine_restore(dx_engine *engine, const char *bytes, size_t size, d
     DX_TRY(make_heading(engine, &own, error));
     heading saved = {0};
     uint64_t checksum = 0;
-    passage p = {.bytes = bytes, .left = size - dx_min(size, sizeof checksum)};
+    passage p = {.restored = engine, .bytes = bytes, .left = size - dx_min(size, sizeof checksum)};
     pass(&p, &saved, 1, sizeof saved);
     if (!p.failed)
         memcpy(&checksum, p.bytes + p.left, sizeof checksum);

@@ -11,8 +11,7 @@
 typedef struct dx_held {
     double time;
     size_t antigen_size, attachment_size;
-    char *text; /* the antigen, then the attachment */
-    size_t capacity;
+    size_t start; /* of the antigen and then the attachment, in all the text ever held */
 } dx_held;
 
 struct dx_engine {
@@ -27,6 +26,10 @@ struct dx_engine {
     float *rows; /* the features, then the history signals */
     dx_held *held;
 
+    /* The end of all the text ever held, from offset `text_start` to `text_end`. */
+    char *text;
+    size_t text_start, text_end, text_capacity;
+
     dx_outcome pulled;
     dx_engine_part *parts;
     size_t part_count, term_count; /* the scorer's terms come first, then gauges, then neighbours */
@@ -38,6 +41,15 @@ static inline float *dx_engine_row(const dx_engine *engine, size_t place)
 {
     return engine->rows + place * engine->width;
 }
+
+static inline char *dx_engine_text(const dx_engine *engine, const dx_held *held)
+{
+    return engine->text + (held->start - engine->text_start);
+}
+
+/* Finds room for a record's texts, whose sizes are set. `oldest` is the oldest record that still
+ * needs its own, and may be the same one. False means that memory ran out. */
+bool dx_engine_reserve_text(dx_engine *engine, dx_held *held, const dx_held *oldest);
 
 /* Names the parts. A failure shows in the engine's arena. */
 void dx_engine_list_parts(dx_engine *engine);

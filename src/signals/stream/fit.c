@@ -55,7 +55,7 @@ static dx_status score_all_rows(dx_stream_fit *fit, const dx_frame *frame, const
                                 dx_error *error)
 {
     size_t width = frame->schema->feature_count;
-    float *rows = dx_new(&fit->arena, float, DX_CONTEXT_ROWS *width);
+    float *rows = dx_new(&fit->arena, float, (DX_CONTEXT_ROWS * width));
     if (!rows)
         return dx_no_memory(error);
     for (size_t first = 0; first < fit->rows; first += DX_CONTEXT_ROWS) {
@@ -87,7 +87,7 @@ static dx_status learn_widened(dx_stream_fit *fit, widened *w, dx_fitted *fitted
     size_t starts[DX_FOLDS + 1];
     for (size_t fold = dx_cut_folds(&thinned, starts); fold-- > 0;)
         memset(folds + starts[fold], (int)fold, starts[fold + 1] - starts[fold]);
-    DX_TRY(dx_learned_fit_folds(&training, folds, true, fitted, logits, error));
+    DX_TRY(dx_learned_fit_folds(&training, folds, !fit->eventful, fitted, logits, error));
     if (thinned.count < fit->rows)
         DX_TRY(score_all_rows(fit, &w->frame, fitted->state, error));
     for (size_t i = 0; i < thinned.count; i++)

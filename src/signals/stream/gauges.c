@@ -48,7 +48,7 @@ static dx_sample sample_sensors(gauging *g, const dx_thinned *rows, uint32_t *fe
 {
     const dx_stream_fit *fit = g->fit;
     dx_sample sample = {.rows = rows->count, .stride = dx_padded(rows->count)};
-    sample.values = dx_new(&g->arena, float, DX_MOST_FOLLOWED *sample.stride);
+    sample.values = dx_new(&g->arena, float, (DX_MOST_FOLLOWED * sample.stride));
     float *all = dx_worker_values(fit, 0, 0);
     for (size_t feature = 0; !g->arena.failed && feature < fit->features; feature++) {
         if (!fit->profiles[feature].wanders)
@@ -127,7 +127,7 @@ static double choose_span(const dx_stream_fit *fit, dx_history *gauge, const flo
         least = fmin(least, errors[i]);
     }
     size_t chosen = 0;
-    while (errors[chosen] > SLOW_BASELINE_MARGIN * least)
+    while (chosen + 1 < DX_COUNT(spans) && errors[chosen] > SLOW_BASELINE_MARGIN * least)
         chosen++;
     gauge->pace = 1 / spans[chosen];
     return errors[chosen];

@@ -280,7 +280,7 @@ static dx_status choose(selection *s, bool *labels_last, dx_error *error)
     s->sample = dx_thin(fit->training, ROWS_A_CLASS, &s->arena);
     size_t rows = s->sample.count;
     uint8_t *bins = dx_new(&s->arena, uint8_t, s->count * rows);
-    s->odds = dx_new(&s->arena, float, DX_FOLDS *rows);
+    s->odds = dx_new(&s->arena, float, (DX_FOLDS * rows));
     s->slope = dx_new(&s->arena, float, rows);
     s->bend = dx_new(&s->arena, float, rows);
     if (s->arena.failed)

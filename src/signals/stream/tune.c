@@ -280,8 +280,7 @@ static dx_status tune_with_labels(tuner *t, dx_fitted *fitted, dx_error *error)
         bool has_scorer = t->detector.scorer != NULL;
         if ((mixes[i][0] > 0 && !has_scorer && i > 0) || (mixes[i][1] > 0 && !t->fit->has_gauges))
             continue;
-        DX_TRY(dx_progress(t->fit->training->options, "tuning cells",
-                           (double)i / (double)DX_COUNT(mixes), error));
+        DX_TRY(dx_progress(t->fit->training->options, "tuning cells", -1, error));
         dx_pooling pooling;
         double value = 0;
         DX_TRY(scan_mix(t, mixes[i], &pooling, &value, error));
