@@ -39,6 +39,23 @@ def test_a_broken_relation_is_found(dendrix, tmp_path, flags):
     assert dendrix.json("evaluate", "m.json", "test.csv")["f_measure"] > 0.85
 
 
+def test_a_run_of_records_that_are_each_common_enough_is_found(dendrix, tmp_path):
+    for name, seed in (("train.csv", 1), ("test.csv", 2)):
+        rng = random.Random(seed)
+        lines = ["host,service,size,attack"]
+        for row in range(20000):
+            host = row % 20
+            attack = seed == 2 and host == 3 and 8000 <= row < 12000
+            service = "ftp" if attack or rng.random() < 0.05 else rng.choice(["dns", "web"])
+            lines.append(f"h{host},{service},{rng.gauss(500, 50):.0f},{int(attack)}")
+        (tmp_path / name).write_text("\n".join(lines) + "\n")
+    flags = ["--label", "attack", "--normal", 0, "--ordered", "--antigen", "host", "--all-normal"]
+    dendrix("train", "train.csv", "-o", "m.json", *flags)
+    result = dendrix.json("evaluate", "m.json", "test.csv")
+    assert result["recall"] > 0.9
+    assert result["specificity"] > 0.97
+
+
 @pytest.mark.parametrize(("drift", "most"), [(0.0, 0.03), (0.001, 0.06)])
 def test_a_drifting_sensor_does_not_flood_the_stream(dendrix, tmp_path, drift, most):
     plant(tmp_path / "train.csv", 6000, 1, faults=False, drift=drift)

@@ -104,22 +104,17 @@ static inline dx_visit dx_detector_admit(const dx_order *order, const dx_stream_
     return visit;
 }
 
-/* Writes the history signals after the features in `row`, and returns the highest gauge. */
+/* Takes the record's reading into history signal `index`, and puts its value in the row. */
 static inline float dx_detector_recall(const dx_detector *detector, const dx_stream_memory *memory,
-                                       dx_visit visit, float *row)
+                                       dx_visit visit, uint32_t index, float logit, float *row)
 {
-    float danger = 0.0F;
-    for (uint32_t i = 0; i < detector->history_count; i++) {
-        const dx_history *history = &detector->history[i];
-        dx_trace *trace = &memory->traces[(size_t)visit.antigen * detector->history_count + i];
-        if (visit.is_new)
-            trace->count = trace->recent = 0.0F;
-        const float value =
-            dx_history_step(history, trace, dx_history_reading(history, row), visit.arrival);
-        row[detector->feature_count + i] = value;
-        danger = history->kind >= DX_DEPARTURE && value > danger ? value : danger;
-    }
-    return danger;
+    const dx_history *history = &detector->history[index];
+    dx_trace *trace = &memory->traces[(size_t)visit.antigen * detector->history_count + index];
+    if (visit.is_new)
+        trace->count = trace->recent = 0.0F;
+    const float reading = history->kind == DX_ODDNESS ? logit : dx_history_reading(history, row);
+    return row[detector->feature_count + index] =
+               dx_history_step(history, trace, reading, visit.arrival);
 }
 
 /* On the grid, so that pooling rounds nothing. */
@@ -128,6 +123,22 @@ static inline float dx_pooling_k(const dx_pooling *pooling, float logit, float d
     const float from_evidence = pooling->evidence_weight * logit;
     const float from_danger = pooling->danger_weight * danger;
     return dx_on_grid(dx_clamp(from_evidence + from_danger + pooling->bias, 1000.0F));
+}
+
+/* The signals that the scorer may read come first, and the gauges last. */
+static inline float dx_detector_k(const dx_detector *detector, const dx_stream_memory *memory,
+                                  dx_visit visit, float *row, float *inputs)
+{
+    uint32_t i = 0;
+    for (; i < detector->history_count && detector->history[i].kind < DX_ODDNESS; i++)
+        dx_detector_recall(detector, memory, visit, i, 0.0F, row);
+    const float logit = detector->scorer ? dx_scorer_logit(detector->scorer, row, inputs) : 0.0F;
+    float danger = 0.0F;
+    for (; i < detector->history_count; i++) {
+        const float value = dx_detector_recall(detector, memory, visit, i, logit, row);
+        danger = detector->history[i].kind >= DX_DEPARTURE && value > danger ? value : danger;
+    }
+    return dx_pooling_k(&detector->pooling, logit, danger);
 }
 
 /* Presents the cell that holds the waiting record at `place`. */
@@ -199,9 +210,7 @@ static inline bool dx_detector_push(const dx_detector *detector, const dx_stream
         dx_detector_make_room(detector, memory);
         return true;
     }
-    const float danger = dx_detector_recall(detector, memory, visit, row);
-    const float logit = detector->scorer ? dx_scorer_logit(detector->scorer, row, inputs) : 0.0F;
-    dx_detector_pool(detector, memory, visit, dx_pooling_k(&detector->pooling, logit, danger));
+    dx_detector_pool(detector, memory, visit, dx_detector_k(detector, memory, visit, row, inputs));
     return true;
 }
 

@@ -18,6 +18,8 @@
 /* So many records that an antigen's own never move its baseline from the site's. */
 #define FULL_TRUST 1e30F
 
+#define ODDNESS_SPAN 24.0F
+
 static const float spans[] = {4096, 1024, 256};
 static const float count_spans[] = {10, 300};
 
@@ -116,6 +118,26 @@ static void list_counts(gauging *g)
     }
 }
 
+/* A run of mildly odd records, such as a beacon, is rarer than any one of them. */
+static void list_oddness(gauging *g)
+{
+    dx_stream_fit *fit = g->fit;
+    dx_moments logits = dx_moments_of(fit->logits, fit->rows);
+    if (fit->training->classes || !(logits.variance > 0))
+        return;
+    uint32_t place = (uint32_t)(fit->features + fit->history_count);
+    fit->history[fit->history_count++] = (dx_history){.kind = DX_ODDNESS,
+                                                      .pace = 1 / ODDNESS_SPAN,
+                                                      .baseline = dx_clamp((float)logits.mean, 100),
+                                                      .trust = FULL_TRUST,
+                                                      .least_spread = 1};
+    dx_history gauge = {.factor_count = 1, .factors = {{place, 0, UNIT}}, .trust = FULL_TRUST};
+    /* At least the scatter that a mean of independent logits would have. */
+    gauge.least_spread =
+        (float)(DX_SPREAD_PER_DEVIATION * UNIT * sqrt(logits.variance / (2 * ODDNESS_SPAN - 1)));
+    add_gauge(g, gauge, DX_EXCESS, 0);
+}
+
 /* Sets the pace, and returns the squared error that it leaves. */
 static double choose_span(const dx_stream_fit *fit, dx_history *gauge, const float *readings,
                           size_t worker)
@@ -184,6 +206,7 @@ static dx_status fit_all(gauging *g, dx_error *error)
         if (fit->profiles[feature].has_past)
             add_gauge(g, fit->profiles[feature].start, DX_DEPARTURE, 0);
     list_counts(g);
+    list_oddness(g);
     DX_TRY(dx_progress(fit->training->options, "fitting baselines", -1, error));
     dx_team_run(fit->training->team, g->count, fit_gauge, g);
     for (size_t worker = 0; worker < workers; worker++)

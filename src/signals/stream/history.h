@@ -18,6 +18,7 @@ typedef enum dx_history_kind {
     DX_TREND,      /* a mean over a sixteenth of the span, less the running mean */
     DX_RATE,       /* log2 of the number of recent records */
     DX_FAN_OUT,    /* log2 of the number of recent records to a new peer */
+    DX_ODDNESS,    /* the running mean of the scorer's logit, or the record's own if lower */
     DX_DEPARTURE,  /* a gauge: the danger of a distance from a baseline that outliers barely move */
     DX_EXCESS      /* the same, upwards only */
 } dx_history_kind;
@@ -202,6 +203,8 @@ static inline float dx_history_step(const dx_history *history, dx_trace *trace, 
     switch (history->kind) {
     case DX_LEVEL:
         return trace->baseline;
+    case DX_ODDNESS:
+        return trace->baseline < reading ? trace->baseline : reading;
     case DX_VOLATILITY:
         return trace->spread;
     case DX_DISTANCE:

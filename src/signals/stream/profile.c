@@ -28,11 +28,13 @@ void dx_fit_replay(const dx_stream_fit *fit, const dx_history *history, size_t w
 
 void dx_fit_readings(const dx_stream_fit *fit, const dx_history *history, size_t worker, float *out)
 {
-    /* A reading of a count has no other factor. */
+    /* A reading of a count, or of oddness, has no other factor. */
     dx_history packed = *history;
     bool of_count = packed.factor_count && packed.factors[0].feature >= fit->features;
-    if (of_count)
+    if (of_count) {
+        memcpy(out, fit->logits, fit->rows * sizeof *out); /* which a count ignores */
         dx_fit_replay(fit, &fit->history[packed.factors[0].feature - fit->features], worker, out);
+    }
     float block[DX_FACTORS * BLOCK];
     for (uint32_t f = 0; f < packed.factor_count; f++)
         packed.factors[f].feature = f * BLOCK;

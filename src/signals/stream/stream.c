@@ -11,8 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const kind_names[] = {"level", "volatility", "distance",  "trend",
-                                         "rate",  "fan-out",    "departure", "excess"};
+static const char *const kind_names[] = {"level",   "volatility", "distance",  "trend", "rate",
+                                         "fan-out", "oddness",    "departure", "excess"};
 
 double dx_stream_logit(const dx_stream_model *model, float pooled)
 {
@@ -80,6 +80,9 @@ static const char *name_count(const dx_history *history, const dx_schema *wide, 
 
 static const char *name_signal(const dx_history *history, const dx_schema *wide, dx_arena *arena)
 {
+    if (history->kind == DX_ODDNESS)
+        return format_name(arena, "oddness over %s records",
+                           dx_significant(round(1.0 / history->pace), 6).text);
     if (history->factor_count == 0)
         return name_count(history, wide, arena);
     const char *name = wide->features[history->factors[0].feature].name;
@@ -201,7 +204,8 @@ static bool history_from_json(dx_history *history, json_t *object, size_t place,
     if (history->kind == DX_RATE || history->kind == DX_FAN_OUT)
         return history->factor_count == 0 &&
                (history->kind == DX_RATE || schema->columns[DX_ROLE_PEER]);
-    return history->factor_count > 0 && history->least_spread > 0;
+    return (history->factor_count == 0) == (history->kind == DX_ODDNESS) &&
+           history->least_spread > 0;
 }
 
 static json_t *save(const void *state, const dx_schema *schema)
