@@ -30,6 +30,8 @@ typedef struct cli_command {
     unsigned purposes; /* the library's options that it takes */
     cli_flag flags[CLI_MOST_FLAGS];
     dx_status (*run)(const cli_call *call, dx_error *error);
+    /* What every shard but the first does meanwhile, or NULL if the first does all the work. */
+    void (*assist)(const cli_call *call, dx_error *error);
 } cli_command;
 
 struct cli_call {
@@ -40,6 +42,14 @@ struct cli_call {
     const char *values[CLI_MOST_FLAGS];
     bool help, quiet;
 };
+
+/* ---- main.c ---- */
+
+/* The whole command, alone (`shards` is NULL) or on the first shard. Returns the exit status. */
+int cli_main(int argc, char **argv, const dx_shards *shards);
+
+/* The part of any other shard. It prints and writes nothing: the first shard reports failures. */
+void cli_assist(int argc, char **argv, const dx_shards *shards);
 
 /* ---- arguments.c ---- */
 

@@ -101,6 +101,12 @@ static dx_status run(const cli_call *call, dx_error *error)
     return status;
 }
 
+static void assist(const cli_call *call, dx_error *error)
+{
+    dx_comparison *none = NULL;
+    dx_compare_files(call->arguments, call->argument_count, call->options, &none, error);
+}
+
 const cli_command cli_compare = {
     .name = "compare",
     .usage = "FILE|STUDY...",
@@ -115,4 +121,5 @@ const cli_command cli_compare = {
               {"report", "FILE", "Write an HTML report"},
               {"csv", "FILE", "Write CSV, with a line for each run"},
               {"latex", "FILE", "Write the tables as LaTeX"}},
-    .run = run};
+    .run = run,
+    .assist = assist};

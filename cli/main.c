@@ -24,7 +24,7 @@ static const cli_command *command_named(const char *name)
     return NULL;
 }
 
-static dx_status run(const cli_command *command, int count, char **words, dx_error *error)
+static dx_status run(const cli_command *command, int count, char **words, const dx_shards *shards, dx_error *error)
 {
     cli_call call = {.command = command,
                      .options = dx_options_new(),
@@ -32,7 +32,12 @@ static dx_status run(const cli_command *command, int count, char **words, dx_err
     dx_status status = call.options && call.arguments
                            ? cli_parse(&call, count, words, error)
                            : cli_fail(error, DX_NO_MEMORY, "out of memory");
-    if (status == DX_OK && call.help) {
+    if (status == DX_OK)
+        dx_options_use_shards(call.options, shards);
+    if (status == DX_OK && shards && shards->rank > 0) {
+        if (!call.help)
+            command->assist(&call, error);
+    } else if (status == DX_OK && call.help) {
         cli_print_help(command);
     } else if (status == DX_OK) {
         cli_attach_terminal(&call);
@@ -44,7 +49,7 @@ static dx_status run(const cli_command *command, int count, char **words, dx_err
     return status;
 }
 
-static dx_status dispatch(int argc, char **argv, dx_error *error)
+static dx_status dispatch(int argc, char **argv, const dx_shards *shards, dx_error *error)
 {
     const char *name = argv[1];
     bool help = strcmp(name, "help") == 0 || strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0;
@@ -52,7 +57,7 @@ static dx_status dispatch(int argc, char **argv, dx_error *error)
         name = argv[2];
     const cli_command *command = command_named(name);
     if (command && !help)
-        return run(command, argc - 2, argv + 2, error);
+        return run(command, argc - 2, argv + 2, shards, error);
     if (command)
         cli_print_help(command);
     else if (help && argc == 2)
@@ -67,14 +72,22 @@ static dx_status dispatch(int argc, char **argv, dx_error *error)
     return DX_OK;
 }
 
-int main(int argc, char **argv)
+void cli_assist(int argc, char **argv, const dx_shards *shards)
+{
+    const cli_command *command = argc < 2 ? NULL : command_named(argv[1]);
+    dx_error error = {DX_OK, ""};
+    if (command && command->assist)
+        run(command, argc - 2, argv + 2, shards, &error);
+}
+
+int cli_main(int argc, char **argv, const dx_shards *shards)
 {
     if (argc < 2) {
         cli_print_overview(stderr, commands, CLI_COUNT(commands));
         return 2;
     }
     dx_error error = {DX_OK, ""};
-    dx_status status = dispatch(argc, argv, &error);
+    dx_status status = dispatch(argc, argv, shards, &error);
     if (fflush(stdout) != 0 || ferror(stdout))
         status = cli_fail(&error, DX_IO_ERROR, "cannot write the output: %s", strerror(errno));
     if (status == DX_OK)

@@ -8,13 +8,11 @@ static dx_status run(const cli_call *call, dx_error *error)
     if (!path)
         return cli_fail(error, DX_BAD_USAGE, "train needs a name for the model: add -o model.json");
     bool to_stdout = strcmp(path, "-") == 0;
-    dx_table *table = NULL;
     dx_model *model = NULL;
     dx_status status = to_stdout ? DX_OK : cli_check_output(call, path, error);
     if (status == DX_OK)
-        status = dx_table_read(call->arguments, call->argument_count, call->options, &table, error);
-    if (status == DX_OK)
-        status = dx_train(table, call->options, &model, error);
+        status =
+            dx_train_files(call->arguments, call->argument_count, call->options, &model, error);
     if (status == DX_OK && cli_stop_signal)
         status = DX_CANCELLED;
     if (status == DX_OK)
@@ -24,8 +22,13 @@ static dx_status run(const cli_call *call, dx_error *error)
         cli_note("wrote %s: method %s, flags a score over %.6g", path, dx_model_method(model),
                  dx_model_threshold(model));
     dx_model_free(model);
-    dx_table_free(table);
     return status;
+}
+
+static void assist(const cli_call *call, dx_error *error)
+{
+    dx_model *none = NULL;
+    dx_train_files(call->arguments, call->argument_count, call->options, &none, error);
 }
 
 const cli_command cli_train = {
@@ -40,4 +43,5 @@ const cli_command cli_train = {
     .most_arguments = SIZE_MAX,
     .purposes = DX_FOR_READING | DX_FOR_COLUMNS | DX_FOR_TRAINING,
     .flags = {{"output", "MODEL", "Where to write the model", 'o'}},
-    .run = run};
+    .run = run,
+    .assist = assist};

@@ -482,6 +482,29 @@ DX_API dx_status dx_comparison_write(const dx_comparison *comparison, dx_documen
                                      dx_error *error);
 DX_API void dx_comparison_free(dx_comparison *comparison);
 
+/* ---- Shards -------------------------------------------------------------------------------- */
+
+/* Several processes of one program that share a piece of work; see docs/scaling.md. */
+typedef struct dx_shards {
+    size_t rank, count; /* this shard, from 0, and how many there are */
+    /* A collective: all shards call it together, with the same `sizes` (one for each shard) and
+     * `to_all`. Each gives sizes[rank] bytes. They are joined in order of rank, on shard 0 or on
+     * every shard. Returning false fails the work. */
+    bool (*gather)(void *user, const void *bytes, const size_t *sizes, void *joined, bool to_all);
+    void *user;
+    size_t most_rows; /* about how many rows may travel for training; 0 for the default */
+} dx_shards;
+
+/* Makes dx_train_files, dx_compare_files and dx_compare collective: every shard makes the same
+ * call, and shard 0 gets the result while the others get NULL. A failure on any shard fails the
+ * call on shard 0, with its message, and leaves none waiting. Other calls work alone as before.
+ * `shards` may be NULL, and must outlive the options. */
+DX_API void dx_options_use_shards(dx_options *options, const dx_shards *shards);
+
+/* dx_table_read and then dx_train. Shards take equal runs of the paths, and open only their own. */
+DX_API dx_status dx_train_files(const char *const *paths, size_t path_count,
+                                const dx_options *options, dx_model **model, dx_error *error);
+
 /* ---- Optimisers ---------------------------------------------------------------------------- */
 
 /* What an optimiser knows of a problem. Parameter i starts from N(centre[i], spread[i]), where the

@@ -20,6 +20,7 @@ typedef struct callbacks {
     dx_note_fn note;
     void *note_user;
     const dx_optimiser *optimiser;
+    const dx_shards *shards;
 } callbacks;
 
 struct dx_options {
@@ -192,6 +193,16 @@ void dx_options_use_optimiser(dx_options *options, const dx_optimiser *optimiser
 const dx_optimiser *dx_options_own_optimiser(const dx_options *options)
 {
     return options ? options->callbacks.optimiser : NULL;
+}
+
+void dx_options_use_shards(dx_options *options, const dx_shards *shards)
+{
+    options->callbacks.shards = shards;
+}
+
+const dx_shards *dx_options_shards(const dx_options *options)
+{
+    return options ? options->callbacks.shards : NULL;
 }
 
 void dx_options_on_progress(dx_options *options, dx_progress_fn progress, void *user)

@@ -28,6 +28,9 @@ bool dx_option_flag(const dx_options *options, const dx_option *option);
 /* The optimiser from dx_options_use_optimiser, or NULL. */
 const dx_optimiser *dx_options_own_optimiser(const dx_options *options);
 
+/* The shards from dx_options_use_shards, or NULL. */
+const dx_shards *dx_options_shards(const dx_options *options);
+
 /* Both are for the calling thread only, which is worker 0 of a team. */
 void dx_note(const dx_options *options, const char *format, ...) DX_PRINTF(2, 3);
 dx_status dx_progress(const dx_options *options, const char *stage, double fraction,

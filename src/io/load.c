@@ -1,19 +1,10 @@
 /* Reading files for training: the options and the values decide each column's type. */
 #include "io/load.h"
 
-#include "io/gather.h"
+#include "io/loader.h"
 #include "table/labelling.h"
 #include "table/names.h"
 #include "table/roles.h"
-
-typedef struct load {
-    dx_gather gather;
-    const dx_options *options;
-    const char *first_file;
-    const char *log;
-    bool strict; /* every file so far has a fixed set of columns */
-    bool by_position, decimal_comma;
-} load;
 
 static dx_plan plan_for(const dx_options *options, const char *name, size_t position,
                         dx_declared declared)
@@ -46,10 +37,11 @@ static bool plan_newcomer(const void *user, const dx_layout *layout, size_t colu
 }
 
 /* Were a column missing from one file, its absence could stand for that file's class. */
-static dx_status check_same_columns(const load *job, const dx_feed *feed, dx_error *error)
+static dx_status check_same_columns(const dx_loader *job, const dx_layout *layout, const char *file,
+                                    dx_error *error)
 {
-    const dx_words *sides[] = {&job->gather.names, &feed->head.layout.names};
-    const char *files[] = {job->first_file, feed->name};
+    const dx_words *sides[] = {&job->gather.names, &layout->names};
+    const char *files[] = {job->first_file, file};
     for (size_t side = 0; side < 2; side++)
         for (size_t i = 0; i < sides[side]->count; i++) {
             const char *name = dx_word(sides[side], i);
@@ -64,7 +56,7 @@ static dx_status check_same_columns(const load *job, const dx_feed *feed, dx_err
 }
 
 /* The next column's position, or 0 if that number is the name of a column and so means that one. */
-static size_t position_to_name(const load *job, const dx_layout *layout)
+static size_t position_to_name(const dx_loader *job, const dx_layout *layout)
 {
     size_t position = job->gather.names.count + 1;
     dx_digits digits;
@@ -72,10 +64,9 @@ static size_t position_to_name(const load *job, const dx_layout *layout)
     return dx_words_find(&layout->names, name.text, name.size) == DX_NO_WORD ? position : 0;
 }
 
-static dx_status meet_columns(load *job, const dx_feed *feed, dx_error *error)
+dx_status dx_loader_meet(dx_loader *job, const dx_layout *layout, const char *file, dx_error *error)
 {
     dx_gather *gather = &job->gather;
-    const dx_layout *layout = &feed->head.layout;
     size_t width = layout->names.count;
     if (width == 0)
         return DX_OK;
@@ -83,10 +74,10 @@ static dx_status meet_columns(load *job, const dx_feed *feed, dx_error *error)
     job->strict = (first || job->strict) && !layout->format->keyed && !layout->format->follow;
     job->decimal_comma |= layout->dialect.decimal_mark == ',';
     if (first) {
-        job->first_file = feed->name;
+        job->first_file = file;
         job->by_position = !layout->dialect.header;
     } else if (job->strict) {
-        DX_TRY(check_same_columns(job, feed, error));
+        DX_TRY(check_same_columns(job, layout, file, error));
     }
     for (size_t i = 0; i < width; i++) {
         dx_span name = dx_word_span(&layout->names, i);
@@ -98,7 +89,7 @@ static dx_status meet_columns(load *job, const dx_feed *feed, dx_error *error)
     return DX_OK;
 }
 
-static dx_status read_feed(load *job, dx_feed *feed, dx_file_facts *facts, dx_error *error)
+dx_status dx_loader_read(dx_loader *job, dx_feed *feed, dx_file_facts *facts, dx_error *error)
 {
     const dx_layout *layout = &feed->head.layout;
     const dx_dialect *dialect = &layout->dialect;
@@ -106,7 +97,7 @@ static dx_status read_feed(load *job, dx_feed *feed, dx_file_facts *facts, dx_er
         layout->format->name,         dialect->log,    dx_source_compression(feed->source),
         dialect->delimiter,           dialect->header, dialect->decimal_mark == ',',
         .skipped = feed->head.skipped};
-    DX_TRY(meet_columns(job, feed, error));
+    DX_TRY(dx_loader_meet(job, layout, feed->name, error));
     do
         DX_TRY(dx_gather_round(&job->gather, feed, facts, error));
     while (!dx_feed_done(feed));
@@ -115,7 +106,8 @@ static dx_status read_feed(load *job, dx_feed *feed, dx_file_facts *facts, dx_er
     return DX_OK;
 }
 
-static dx_status stray_error(const load *job, const dx_table *table, size_t index, dx_error *error)
+static dx_status stray_error(const dx_loader *job, const dx_table *table, size_t index,
+                             dx_error *error)
 {
     const dx_strays *strays = &job->gather.drafts[index].strays;
     const dx_column *column = &table->columns[index];
@@ -141,7 +133,8 @@ static dx_status stray_error(const load *job, const dx_table *table, size_t inde
 }
 
 /* Until the roles are chosen, a category with strays may yet turn out to be the label. */
-static dx_status check_strays(const load *job, const dx_table *table, bool chosen, dx_error *error)
+static dx_status check_strays(const dx_loader *job, const dx_table *table, bool chosen,
+                              dx_error *error)
 {
     for (size_t i = 0; i < table->column_count; i++) {
         const dx_column *column = &table->columns[i];
@@ -152,7 +145,7 @@ static dx_status check_strays(const load *job, const dx_table *table, bool chose
     return DX_OK;
 }
 
-static dx_status check_categorical(const load *job, const dx_table *table, dx_error *error)
+static dx_status check_categorical(const dx_loader *job, const dx_table *table, dx_error *error)
 {
     const char *rest = dx_categorical_columns(job->options);
     for (dx_item item; dx_list_next(&rest, &item);) {
@@ -166,7 +159,7 @@ static dx_status check_categorical(const load *job, const dx_table *table, dx_er
 }
 
 /* With no header, empty columns at the end are only delimiters that end every line. */
-static size_t table_width(const load *job)
+static size_t table_width(const dx_loader *job)
 {
     size_t width = job->gather.names.count;
     for (; job->by_position && width > 1; width--) {
@@ -177,27 +170,18 @@ static size_t table_width(const load *job)
     return width;
 }
 
-static dx_status load_files(load *job, const char *const *paths, size_t path_count, dx_team *team,
-                            dx_table **table, dx_file_facts *facts, dx_error *error)
+dx_status dx_loader_start(dx_loader *job, const dx_options *options, dx_team *team, dx_error *error)
 {
-    dx_gather *gather = &job->gather;
-    dx_reading *reading = &gather->reading;
-    DX_TRY(dx_gather_start(gather, job->options, NULL, team, error));
-    gather->newcomers = (dx_planner){plan_newcomer, job->options};
-    if (path_count == 0)
-        return dx_fail(error, DX_BAD_USAGE, "there is no file to read");
-    for (size_t i = 0; i < path_count; i++) {
-        dx_feed feed;
-        dx_file_facts unwanted;
-        dx_status status = dx_feed_open(&feed, paths[i], reading, dx_team_isa(team), error);
-        if (status == DX_OK)
-            status = read_feed(job, &feed, facts ? &facts[i] : &unwanted, error);
-        dx_feed_close(&feed);
-        DX_TRY(status);
-    }
-    if (gather->rows == 0)
-        return dx_fail(error, DX_BAD_INPUT, "%s has no rows of data", dx_source_name(paths[0]));
-    DX_TRY(dx_gather_table(gather, table_width(job), table, error));
+    *job = (dx_loader){.options = options};
+    DX_TRY(dx_gather_start(&job->gather, options, NULL, team, error));
+    job->gather.newcomers = (dx_planner){plan_newcomer, options};
+    return DX_OK;
+}
+
+dx_status dx_loader_table(dx_loader *job, dx_table **table, dx_error *error)
+{
+    dx_reading *reading = &job->gather.reading;
+    DX_TRY(dx_gather_table(&job->gather, table_width(job), table, error));
     DX_TRY(check_categorical(job, *table, error));
     DX_TRY(check_strays(job, *table, false, error));
     reading->by_position = job->by_position;
@@ -207,7 +191,34 @@ static dx_status load_files(load *job, const char *const *paths, size_t path_cou
     return (*table)->reading ? DX_OK : dx_no_memory(error);
 }
 
-static dx_status finish(load *job, dx_status status, dx_table **table)
+dx_status dx_loader_choose_roles(dx_loader *job, dx_table *table, dx_error *error)
+{
+    DX_TRY(dx_table_choose_roles(table, job->options, job->gather.team, error));
+    return check_strays(job, table, true, error);
+}
+
+static dx_status load_files(dx_loader *job, const char *const *paths, size_t path_count,
+                            dx_team *team, dx_table **table, dx_file_facts *facts, dx_error *error)
+{
+    DX_TRY(dx_loader_start(job, job->options, team, error));
+    if (path_count == 0)
+        return dx_fail(error, DX_BAD_USAGE, "there is no file to read");
+    for (size_t i = 0; i < path_count; i++) {
+        dx_feed feed;
+        dx_file_facts unwanted;
+        dx_status status =
+            dx_feed_open(&feed, paths[i], &job->gather.reading, dx_team_isa(team), error);
+        if (status == DX_OK)
+            status = dx_loader_read(job, &feed, facts ? &facts[i] : &unwanted, error);
+        dx_feed_close(&feed);
+        DX_TRY(status);
+    }
+    if (job->gather.rows == 0)
+        return dx_fail(error, DX_BAD_INPUT, "%s has no rows of data", dx_source_name(paths[0]));
+    return dx_loader_table(job, table, error);
+}
+
+static dx_status finish(dx_loader *job, dx_status status, dx_table **table)
 {
     dx_gather_free(&job->gather);
     if (status != DX_OK) {
@@ -220,7 +231,7 @@ static dx_status finish(load *job, dx_status status, dx_table **table)
 dx_status dx_table_load(const char *const *paths, size_t path_count, const dx_options *options,
                         dx_team *team, dx_table **table, dx_file_facts *facts, dx_error *error)
 {
-    load job = {.options = options};
+    dx_loader job = {.options = options};
     *table = NULL;
     return finish(&job, load_files(&job, paths, path_count, team, table, facts, error), table);
 }
@@ -229,14 +240,12 @@ dx_status dx_table_read(const char *const *paths, size_t path_count, const dx_op
                         dx_table **table, dx_error *error)
 {
     dx_team *team = NULL;
-    load job = {.options = options};
+    dx_loader job = {.options = options};
     *table = NULL;
     DX_TRY(dx_team_start(options, &team, error));
     dx_status status = load_files(&job, paths, path_count, team, table, NULL, error);
     if (status == DX_OK)
-        status = dx_table_choose_roles(*table, options, team, error);
-    if (status == DX_OK)
-        status = check_strays(&job, *table, true, error);
+        status = dx_loader_choose_roles(&job, *table, error);
     status = finish(&job, status, table);
     dx_team_finish(team);
     return status;

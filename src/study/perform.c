@@ -1,5 +1,6 @@
 /* Sharing a study's runs among threads. */
 #include "study/journal.h"
+#include "study/spread.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -8,9 +9,11 @@
 typedef struct work {
     dx_study *study;
     const dx_options *options;
+    dx_team *team;
     dx_journal journal;
     size_t *pending; /* runs */
     size_t pending_count;
+    const size_t *runs; /* those that the team is working on */
     atomic_size_t finished;
     atomic_bool stopped, unrecorded, out_of_memory;
     pthread_mutex_t lock; /* guards the entries' problems and the arena */
@@ -50,21 +53,27 @@ static void note_failure(work *w, size_t index, const dx_error *failure)
     pthread_mutex_unlock(&w->lock);
 }
 
+static void conclude(work *w, size_t index, const dx_error *failure)
+{
+    const dx_run *run = &w->study->runs[index];
+    if (!run->done)
+        note_failure(w, index, failure);
+    else if (!dx_journal_record(&w->journal, w->study, run))
+        w->unrecorded = true;
+    w->finished++;
+}
+
 static void perform_one(void *context, size_t task, size_t worker)
 {
     work *w = context;
     dx_progress_fn progress = worker == 0 ? report_and_keep_going : keep_going;
     if (!progress(w, NULL, 0))
         return;
-    size_t index = w->pending[task];
+    size_t index = w->runs[task];
     dx_run *run = &w->study->runs[index];
     dx_error failure;
     run->done = dx_run_perform(w->study, index, progress, w, &run->result, &failure) == DX_OK;
-    if (!run->done)
-        note_failure(w, index, &failure);
-    else if (!dx_journal_record(&w->journal, w->study, run))
-        w->unrecorded = true;
-    w->finished++;
+    conclude(w, index, &failure);
 }
 
 /* Contenders take turns, so that a busy machine slows them all alike. */
@@ -85,30 +94,50 @@ static void list_pending(work *w)
     }
 }
 
-static dx_status perform_pending(work *w, dx_team *team, dx_error *error)
+static dx_status perform_runs(void *user, const size_t *runs, size_t count, dx_error *error)
 {
-    w->pending = dx_new(&w->study->arena, size_t, w->study->run_count);
-    if (w->study->arena.failed)
-        return dx_no_memory(error);
-    list_pending(w);
+    work *w = user;
+    w->runs = runs;
     if (w->study->side_by_side)
-        dx_team_run(team, w->pending_count, perform_one, w);
-    for (size_t task = 0; !w->study->side_by_side && task < w->pending_count; task++)
+        dx_team_run(w->team, count, perform_one, w);
+    for (size_t task = 0; !w->study->side_by_side && task < count; task++)
         perform_one(w, task, 0);
-    if (w->unrecorded)
-        dx_note(w->options, "some runs could not be written to the journal");
     if (w->out_of_memory)
         return dx_no_memory(error);
     return w->stopped ? dx_fail(error, DX_CANCELLED, "interrupted") : DX_OK;
 }
 
-dx_status dx_study_perform(dx_study *study, const dx_options *options, dx_team *team,
+static void hear_of_run(void *user, size_t index, const char *problem)
+{
+    dx_error failure;
+    dx_error_fill(&failure, problem ? DX_BAD_INPUT : DX_CANCELLED, "%s", problem ? problem : "");
+    conclude(user, index, &failure);
+}
+
+static dx_status perform_pending(work *w, dx_link *link, dx_error *error)
+{
+    w->pending = dx_new(&w->study->arena, size_t, w->study->run_count);
+    if (w->study->arena.failed)
+        return dx_no_memory(error);
+    list_pending(w);
+    dx_performer performer = {perform_runs, hear_of_run, w, dx_team_size(w->team)};
+    dx_status status =
+        link->shards.count > 1
+            ? dx_study_spread(w->study, w->pending, w->pending_count, link, performer, error)
+            : perform_runs(w, w->pending, w->pending_count, error);
+    if (w->unrecorded)
+        dx_note(w->options, "some runs could not be written to the journal");
+    return status;
+}
+
+dx_status dx_study_perform(dx_study *study, const dx_options *options, dx_team *team, dx_link *link,
                            dx_error *error)
 {
-    work w = {.study = study, .options = options, .lock = PTHREAD_MUTEX_INITIALIZER};
-    dx_status status = dx_journal_open(&w.journal, study, options, error);
+    work w = {study, options, team, {.descriptor = -1}, .lock = PTHREAD_MUTEX_INITIALIZER};
+    dx_status status =
+        link->shards.rank == 0 ? dx_journal_open(&w.journal, study, options, error) : DX_OK;
     if (status == DX_OK)
-        status = perform_pending(&w, team, error);
+        status = perform_pending(&w, link, error);
     dx_journal_close(&w.journal, status == DX_OK);
     return status;
 }

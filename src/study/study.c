@@ -99,15 +99,18 @@ static dx_status choose_measure(dx_study *study, const dx_options *options, dx_e
     return status;
 }
 
-static dx_status conduct(dx_study *study, const dx_options *options, dx_team *team, dx_error *error)
+static dx_status conduct(dx_study *study, const dx_options *options, dx_team *team, dx_link *link,
+                         dx_error *error)
 {
     if (study->set_count == 0)
         return dx_fail(error, DX_BAD_USAGE, "a comparison needs a data set");
     DX_TRY(choose_measure(study, options, error));
     DX_TRY(dx_study_line_up(study, options, error));
     DX_TRY(dx_study_plan(study, options, team, error));
-    DX_TRY(dx_study_perform(study, options, team, error));
+    DX_TRY(dx_study_perform(study, options, team, link, error));
     release_inputs(study);
+    if (link->shards.rank > 0)
+        return DX_OK;
     DX_TRY(dx_study_judge(study, error));
     return check_something_ran(study, error);
 }
@@ -125,12 +128,15 @@ static dx_status finish(dx_study *study, dx_status status, const dx_options *opt
                         dx_comparison **comparison, dx_error *error)
 {
     dx_team *team = NULL;
+    dx_link link = dx_link_of(options);
     if (status == DX_OK)
         status = dx_team_start(options, &team, error);
     if (status == DX_OK)
-        status = conduct(study, options, team, error);
+        status = conduct(study, options, team, &link, error);
     dx_team_finish(team);
-    if (status != DX_OK) {
+    status = dx_link_agree(&link, status, error);
+    if (status != DX_OK || link.shards.rank > 0) {
+        *comparison = NULL;
         dx_comparison_free(study);
         return status;
     }

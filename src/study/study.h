@@ -6,6 +6,7 @@
 #ifndef DX_STUDY_STUDY_H
 #define DX_STUDY_STUDY_H
 
+#include "base/link.h"
 #include "base/phrase.h"
 #include "base/team.h"
 #include "metrics/folds.h"
@@ -117,8 +118,9 @@ dx_status dx_study_line_up(dx_study *study, const dx_options *options, dx_error 
 /* Reads the data and lays out the runs. A set that cannot be used only gets its `problem`. */
 dx_status dx_study_plan(dx_study *study, const dx_options *options, dx_team *team, dx_error *error);
 
-/* Completes every run, from the journal where it can. */
-dx_status dx_study_perform(dx_study *study, const dx_options *options, dx_team *team,
+/* Completes every run, from the journal where it can. Of several shards, the first gets them all.
+ */
+dx_status dx_study_perform(dx_study *study, const dx_options *options, dx_team *team, dx_link *link,
                            dx_error *error);
 
 /* Sums up the runs, and makes the tests. */

@@ -1,0 +1,34 @@
+/* The steps of dx_table_read, for those who have something to do between them. */
+#ifndef DX_IO_LOADER_H
+#define DX_IO_LOADER_H
+
+#include "io/gather.h"
+
+typedef struct dx_loader {
+    dx_gather gather;
+    const dx_options *options;
+    const char *first_file;
+    const char *log;
+    bool strict; /* every file so far has a fixed set of columns */
+    bool by_position, decimal_comma;
+} dx_loader;
+
+/* Free its gather whether or not this succeeds. */
+dx_status dx_loader_start(dx_loader *job, const dx_options *options, dx_team *team,
+                          dx_error *error);
+
+/* Plans a file's columns. The first file that is met gives the positions, and the others must agree
+ * with it. */
+dx_status dx_loader_meet(dx_loader *job, const dx_layout *layout, const char *file,
+                         dx_error *error);
+
+/* Meets an open file and reads all of its rows. */
+dx_status dx_loader_read(dx_loader *job, dx_feed *feed, dx_file_facts *facts, dx_error *error);
+
+/* Types the rows. The caller frees the table whether or not this succeeds. */
+dx_status dx_loader_table(dx_loader *job, dx_table **table, dx_error *error);
+
+/* Chooses that table's roles. */
+dx_status dx_loader_choose_roles(dx_loader *job, dx_table *table, dx_error *error);
+
+#endif

@@ -1,0 +1,242 @@
+/* The learned method sees only distinct rows and their total weights, so a shard sends no more. If
+ * even those are too many, each goes with a chance in proportion to its weight, and the weight is
+ * divided by that chance, which leaves every weighted sum unbiased. */
+#include "base/random.h"
+#include "base/sort.h"
+#include "optimise/search.h"
+#include "shards/packing.h"
+#include "shards/shard.h"
+
+#include <math.h>
+
+#define BLOCK ((size_t)2048)
+#define PASSES 6
+
+typedef struct condensing {
+    dx_shard *shard;
+    dx_arena arena;
+    const uint8_t *classes; /* or NULL */
+    uint64_t *hashes;
+    double *weights; /* of each row; 0 once it is dropped, or merged into another */
+} condensing;
+
+static bool is_anomaly(const condensing *c, size_t row)
+{
+    return c->classes && c->classes[row] == DX_ANOMALY;
+}
+
+static dx_status classify(dx_table *table, dx_error *error)
+{
+    const dx_column *label = dx_table_role(table, DX_ROLE_LABEL);
+    dx_classified classified = {0};
+    dx_status status = label ? dx_classify(&table->labelling, label, table->rows, &table->arena,
+                                           &classified, error)
+                             : DX_OK;
+    dx_words_free(&classified.labels);
+    table->classes = classified.classes;
+    return status;
+}
+
+static void weigh(condensing *c)
+{
+    const dx_table *own = c->shard->own;
+    const dx_column *column = dx_table_role(own, DX_ROLE_WEIGHT);
+    if (column)
+        dx_column_doubles(column, 0, own->rows, c->weights);
+    uint8_t unused = own->all_normal ? DX_ANOMALY : DX_UNLABELLED;
+    for (size_t row = 0; row < own->rows; row++) {
+        double weight = column ? c->weights[row] : 1;
+        c->weights[row] = c->classes && c->classes[row] == unused ? 0 : weight;
+    }
+}
+
+static void hash_block(void *context, size_t block, size_t worker)
+{
+    (void)worker;
+    const condensing *c = context;
+    const dx_table *own = c->shard->own;
+    size_t first = block * BLOCK;
+    size_t count = dx_min(BLOCK, own->rows - first);
+    uint64_t *hashes = c->hashes + first;
+    for (size_t i = 0; i < count; i++)
+        hashes[i] = dx_mix(1 + is_anomaly(c, first + i));
+    for (size_t j = 0; j < own->column_count; j++) {
+        if (own->columns[j].role != DX_ROLE_FEATURE)
+            continue;
+        union {
+            double values[BLOCK];
+            uint64_t bits[BLOCK];
+        } read;
+        dx_column_doubles(&own->columns[j], first, count, read.values);
+        for (size_t i = 0; i < count; i++)
+            hashes[i] = dx_mix(hashes[i] ^ read.bits[i]);
+    }
+}
+
+/* Moves the weight of equal rows to the first of them. The sort is on half of the hash, so a few
+ * stay apart; the trainer merges those, as it does the copies from different shards. */
+static bool merge_duplicates(condensing *c)
+{
+    size_t rows = c->shard->own->rows;
+    dx_arena scratch = {0};
+    uint64_t *keys = dx_new(&scratch, uint64_t, 2 * rows + 1);
+    c->hashes = dx_new(&scratch, uint64_t, rows + 1);
+    bool ready = !scratch.failed;
+    if (ready) {
+        dx_team_run(c->shard->team, dx_divide_up(rows, BLOCK), hash_block, c);
+        size_t count = 0;
+        for (size_t row = 0; row < rows; row++)
+            if (c->weights[row] > 0)
+                keys[count++] = c->hashes[row] >> 32 << 32 | row;
+        dx_sort_keys(keys, keys + rows, count, 32);
+        for (size_t i = 1, head = 0; i < count; i++) {
+            uint32_t row = (uint32_t)keys[i];
+            uint32_t kept = (uint32_t)keys[head];
+            if (keys[i] >> 32 != keys[head] >> 32 || c->hashes[row] != c->hashes[kept]) {
+                head = i;
+                continue;
+            }
+            c->weights[kept] += c->weights[row];
+            c->weights[row] = 0;
+        }
+    }
+    dx_arena_free(&scratch);
+    return ready;
+}
+
+/* Over all shards, for each class: the rows above a weight, and the weight of the others. */
+static dx_status split_at(const condensing *c, const double weight[2], double heavy[2],
+                          double light[2], dx_error *error)
+{
+    double sums[4] = {0};
+    for (size_t row = 0; row < c->shard->own->rows; row++) {
+        size_t verdict = is_anomaly(c, row);
+        bool above = c->weights[row] > weight[verdict];
+        sums[verdict] += above;
+        sums[2 + verdict] += above ? 0 : c->weights[row];
+    }
+    DX_TRY(dx_link_sum(&c->shard->link, sums, DX_COUNT(sums), error));
+    memcpy(heavy, sums, 2 * sizeof *sums);
+    memcpy(light, sums + 2, 2 * sizeof *sums);
+    return DX_OK;
+}
+
+/* Finds for each class the weight t at which the sum of min(1, weight / t) fills its part of the
+ * room, from below. The rarer class may take half. A class that fits has t = 0. */
+static dx_status find_certain_weights(const condensing *c, double room, double certain[2],
+                                      dx_error *error)
+{
+    double counts[2];
+    double heavy[2];
+    double light[2];
+    DX_TRY(split_at(c, (double[2]){0, 0}, counts, light, error));
+    certain[0] = certain[1] = counts[0] + counts[1] > room ? INFINITY : 0;
+    for (int pass = 0; pass < PASSES && certain[0] + certain[1] > 0; pass++) {
+        DX_TRY(split_at(c, certain, heavy, light, error));
+        for (int verdict = 0; verdict < 2; verdict++) {
+            double wanted = room - fmin(counts[!verdict], room / 2);
+            certain[verdict] =
+                counts[verdict] > wanted ? light[verdict] / fmax(wanted - heavy[verdict], 1) : 0;
+        }
+    }
+    return DX_OK;
+}
+
+static dx_status thin(condensing *c, size_t room, dx_packer *out, dx_error *error)
+{
+    const dx_shard *shard = c->shard;
+    double certain[2];
+    DX_TRY(find_certain_weights(c, (double)room, certain, error));
+    uint32_t *kept = dx_new(&c->arena, uint32_t, shard->own->rows + 1);
+    if (!kept)
+        return dx_no_memory(error);
+    uint64_t seed = dx_option_integer(shard->options, dx_seed_option);
+    for (size_t row = 0; row < shard->own->rows; row++) {
+        dx_random random = dx_random_start(seed + 0x7419, shard->rows_before + row);
+        double least = certain[is_anomaly(c, row)];
+        if (dx_random_unit(&random) * least < c->weights[row]) {
+            c->weights[row] = fmax(c->weights[row], least);
+            kept[out->row_count++] = (uint32_t)row;
+        }
+    }
+    out->rows = kept;
+    return DX_OK;
+}
+
+static bool travels(const dx_column *column)
+{
+    return column && column->role != DX_ROLE_LEFT_OUT && column->role != DX_ROLE_WEIGHT;
+}
+
+static dx_status pack_rows(condensing *c, size_t room, dx_packer *out, dx_error *error)
+{
+    dx_table *own = c->shard->own;
+    DX_TRY(classify(own, error));
+    c->classes = own->classes;
+    c->weights = dx_new(&c->arena, double, own->rows + 1);
+    if (!c->weights)
+        return dx_no_memory(error);
+    weigh(c);
+    if (!merge_duplicates(c))
+        return dx_no_memory(error);
+    DX_TRY(thin(c, room, out, error));
+    dx_pack_size(out, out->row_count);
+    for (size_t i = 0; i < c->shard->columns.count; i++) {
+        const dx_column *column = dx_table_column(own, dx_word(&c->shard->columns, i));
+        if (travels(column) && column->kind == DX_CATEGORY)
+            dx_pack_words(out, column, NULL, NULL);
+        else if (travels(column))
+            dx_pack_numbers(out, column);
+    }
+    dx_chunk chunk = {0, own->rows, {c->weights, DX_F64, sizeof(double)}};
+    dx_pack_numbers(out, &(dx_column){.chunks = &chunk, .chunk_count = 1});
+    return DX_OK;
+}
+
+/* Fills a table that has the sample's columns and no rows. */
+static dx_status unpack_rows(const dx_shard *shard, const dx_parcel *all, dx_table *table,
+                             dx_error *error)
+{
+    dx_column *weights = dx_table_role(table, DX_ROLE_WEIGHT);
+    if (!weights) /* no column of a file has the empty name */
+        DX_TRY(dx_table_add_column(table, "", DX_NUMBER, &weights, error));
+    weights->role = DX_ROLE_WEIGHT;
+    bool fine = true;
+    for (size_t rank = 0; fine && rank < shard->link.shards.count; rank++) {
+        dx_parcel in = all[rank];
+        size_t rows = dx_unpack_size(&in);
+        table->rows += rows;
+        for (dx_column *c = table->columns; fine && c < table->columns + table->column_count; c++)
+            if (travels(c))
+                fine = c->kind == DX_CATEGORY
+                           ? dx_unpack_words(&in, rows, c, &table->arena, NULL, NULL)
+                           : dx_unpack_numbers(&in, rows, c);
+        fine = fine && dx_unpack_numbers(&in, rows, weights);
+    }
+    if (!fine)
+        return dx_no_memory(error);
+    dx_note(shard->options, "%zu weighted rows stand for the %zu", table->rows, shard->all_rows);
+    return classify(table, error);
+}
+
+dx_status dx_shard_condense(dx_shard *shard, size_t room, dx_error *error)
+{
+    if (shard->sample) {
+        dx_table *preview = shard->sample;
+        shard->sample = NULL;
+        dx_status status = dx_table_take(preview, NULL, 0, &shard->sample, error);
+        dx_table_free(preview);
+        DX_TRY(status);
+    }
+    condensing c = {shard};
+    dx_packer out = {0};
+    dx_status status = pack_rows(&c, room, &out, error);
+    dx_arena_free(&c.arena);
+    dx_table_free(shard->own);
+    shard->own = NULL;
+    DX_TRY(status);
+    dx_parcel *all = NULL;
+    dx_arena *home = shard->sample ? &shard->sample->arena : &shard->arena;
+    DX_TRY(dx_packer_send(&out, &shard->link, home, &all, error));
+    return shard->sample ? unpack_rows(shard, all, shard->sample, error) : DX_OK;
+}

@@ -1,0 +1,171 @@
+/* Rows travel before their columns have types, so that the first shard makes every choice by the
+ * loader's own rules, on rows from all the files. */
+#include "base/random.h"
+#include "optimise/search.h"
+#include "shards/packing.h"
+#include "shards/witnesses.h"
+#include "table/names.h"
+
+#include <math.h>
+
+#define BLOCK ((size_t)2048)
+
+/* Checked before any are drawn, so that all are seen and the message has the right row. */
+static dx_status check_weights(const dx_shard *shard, dx_error *error)
+{
+    const char *name = dx_options_get(shard->options, "weight");
+    dx_item item = {name, name ? strlen(name) : 0};
+    int32_t named = name ? dx_words_find(&shard->columns, item.text, item.size) : DX_NO_WORD;
+    size_t position = named == DX_NO_WORD ? dx_item_position(item) : (size_t)named + 1;
+    if (position == 0 || position > shard->columns.count)
+        return DX_OK;
+    const dx_draft *draft = dx_shard_draft(shard, position - 1);
+    double weights[BLOCK];
+    for (size_t first = 0; first < draft->rows; first += BLOCK) {
+        size_t count = dx_min(BLOCK, draft->rows - first);
+        dx_column_doubles(&draft->numbers, first, count, weights);
+        for (size_t i = 0; i < count; i++)
+            if (!isfinite(weights[i]) || weights[i] < 0)
+                return dx_fail(
+                    error, DX_BAD_INPUT,
+                    "the weight of row %zu, in column '%s', is not a finite number of 0 or more",
+                    shard->rows_before + first + i + 1, dx_word(&shard->columns, position - 1));
+    }
+    return DX_OK;
+}
+
+/* The draw goes by a row's place in the whole, so the number of shards does not change it. */
+static dx_status draw_rows(dx_shard *shard, size_t room, dx_arena *arena, dx_packer *out,
+                           dx_error *error)
+{
+    size_t rows = shard->loader.gather.rows;
+    bool *marks = dx_new(arena, bool, rows + 1);
+    uint32_t *drawn = dx_new(arena, uint32_t, rows + 1);
+    if (arena->failed)
+        return dx_no_memory(error);
+    if (shard->all_rows > room) {
+        DX_TRY(check_weights(shard, error));
+        DX_TRY(dx_mark_witnesses(shard, marks, error));
+    }
+    uint64_t seed = dx_option_integer(shard->options, dx_seed_option);
+    double chance = (double)room / (double)shard->all_rows;
+    for (size_t row = 0; row < rows; row++) {
+        dx_random random = dx_random_start(seed + 0x5a4d, shard->rows_before + row);
+        if (marks[row] || dx_random_unit(&random) < chance)
+            drawn[out->row_count++] = (uint32_t)row;
+    }
+    out->rows = drawn;
+    return DX_OK;
+}
+
+/* Words carry their places, so that a message about one names its file and line. */
+typedef struct placing {
+    const dx_shard *shard;
+    dx_draft *draft;
+} placing;
+
+static void pack_place(const void *user, dx_packer *out, size_t code)
+{
+    const placing *p = user;
+    dx_place place = p->draft->plan.want == DX_WANT_WORDS ? (dx_place){0} : p->draft->places[code];
+    size_t path = p->shard->first_path;
+    while (place.file && path + 1 < p->shard->end_path && p->shard->paths[path] != place.file)
+        path++;
+    dx_pack_size(out, path);
+    dx_pack_size(out, place.line);
+}
+
+static bool unpack_place(void *user, dx_parcel *in, size_t code, bool is_new)
+{
+    const placing *p = user;
+    dx_place place = {p->shard->paths[dx_unpack_size(in)]};
+    place.line = dx_unpack_size(in);
+    if (!dx_grow(&p->draft->places, &p->draft->place_capacity, code + 1, sizeof place))
+        return false;
+    if (is_new)
+        p->draft->places[code] = place;
+    return true;
+}
+
+static void pack_drafts(const dx_shard *shard, dx_packer *out)
+{
+    dx_pack_size(out, out->row_count);
+    for (size_t i = 0; i < shard->columns.count; i++) {
+        dx_draft *draft = dx_shard_draft(shard, i);
+        dx_pack_size(out, draft->timed);
+        dx_pack_numbers(out, &draft->numbers);
+        dx_pack_words(out, &draft->codes, pack_place, &(placing){shard, draft});
+    }
+}
+
+static size_t count_numbers(const dx_column *column, size_t first, size_t end)
+{
+    size_t numbers = 0;
+    for (float values[BLOCK]; first < end; first += BLOCK) {
+        size_t count = dx_min(BLOCK, end - first);
+        dx_column_floats(column, first, count, values);
+        for (size_t i = 0; i < count; i++)
+            numbers += isnan(values[i]) ? 0U : 1U;
+    }
+    return numbers;
+}
+
+static bool unpack_drafts(const dx_shard *shard, dx_parcel in, dx_gather *gather)
+{
+    size_t rows = dx_unpack_size(&in);
+    gather->rows += rows;
+    for (dx_draft *draft = gather->drafts; draft < gather->drafts + gather->names.count; draft++) {
+        draft->timed |= dx_unpack_size(&in) != 0;
+        if (!dx_unpack_numbers(&in, rows, &draft->numbers) ||
+            !dx_unpack_words(&in, rows, &draft->codes, &draft->arena, unpack_place,
+                             &(placing){shard, draft}))
+            return false;
+        draft->number_count += count_numbers(&draft->numbers, draft->rows, gather->rows);
+        draft->rows = gather->rows;
+    }
+    return true;
+}
+
+static dx_status join(dx_shard *shard, const dx_parcel *all, dx_loader *joined, dx_error *error)
+{
+    dx_gather *gather = &joined->gather;
+    joined->log = shard->log;
+    joined->by_position = shard->loader.by_position;
+    joined->decimal_comma = shard->loader.decimal_comma;
+    for (size_t i = 0; i < shard->columns.count; i++)
+        DX_TRY(dx_gather_add(gather, dx_word_span(&shard->columns, i),
+                             dx_shard_draft(shard, i)->plan, error));
+    for (size_t rank = 0; rank < shard->link.shards.count; rank++)
+        if (!unpack_drafts(shard, all[rank], gather))
+            return dx_no_memory(error);
+    if (gather->rows < shard->all_rows)
+        dx_note(shard->options, "choosing the columns on %zu of the %zu rows", gather->rows,
+                shard->all_rows);
+    DX_TRY(dx_loader_table(joined, &shard->sample, error));
+    return dx_loader_choose_roles(joined, shard->sample, error);
+}
+
+static dx_status send_rows(dx_shard *shard, size_t room, dx_arena *arena, dx_parcel **all,
+                           dx_error *error)
+{
+    dx_arena scratch = {0};
+    dx_packer out = {0};
+    dx_status status = draw_rows(shard, room, &scratch, &out, error);
+    if (status == DX_OK)
+        pack_drafts(shard, &out);
+    dx_arena_free(&scratch);
+    return status == DX_OK ? dx_packer_send(&out, &shard->link, arena, all, error) : status;
+}
+
+dx_status dx_shard_preview(dx_shard *shard, size_t room, dx_error *error)
+{
+    dx_loader joined;
+    dx_parcel *all = NULL;
+    dx_status status = dx_loader_start(&joined, shard->options, shard->team, error);
+    if (status == DX_OK)
+        status = send_rows(shard, room, &joined.gather.arena, &all, error);
+    if (status == DX_OK && shard->link.shards.rank == 0)
+        status = join(shard, all, &joined, error);
+    dx_gather_free(&joined.gather);
+    return status;
+}

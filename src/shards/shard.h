@@ -1,0 +1,54 @@
+/* Training on files that are spread over processes. docs/scaling.md gives the method.
+ *
+ * There is one trainer, and it runs on the first shard. The work here is to bring it a table of
+ * bounded size that stands for all the rows:
+ *
+ *     dx_shard_read -> dx_shard_preview [-> dx_shard_settle [-> dx_shard_condense]]
+ *
+ * Every shard takes each step, and they meet within it. */
+#ifndef DX_SHARDS_SHARD_H
+#define DX_SHARDS_SHARD_H
+
+#include "base/link.h"
+#include "io/loader.h"
+
+typedef struct dx_shard {
+    dx_link link;
+    const dx_options *options;
+    dx_team *team;
+    const char *const *paths; /* of all shards */
+    size_t path_count;
+    size_t first_path, end_path; /* its own */
+    dx_arena arena;
+
+    dx_loader loader;
+    const char *log;  /* as in dx_loader, but of all the files */
+    dx_words columns; /* in the order in which one process would meet them */
+    size_t rows_before, all_rows;
+
+    dx_table *own;    /* its rows, once they are settled */
+    dx_table *sample; /* on the first shard only */
+} dx_shard;
+
+/* Reads the shard's files, and gives it a draft for every column that any shard has. */
+dx_status dx_shard_read(dx_shard *shard, dx_error *error);
+
+/* Makes `sample` from about `room` rows drawn evenly, or all of them if they fit, and chooses its
+ * types and roles as dx_table_read does. */
+dx_status dx_shard_preview(dx_shard *shard, size_t room, dx_error *error);
+
+/* Makes `own`, with the types, roles and labelling of `sample`. */
+dx_status dx_shard_settle(dx_shard *shard, dx_error *error);
+
+/* Replaces the rows of `sample` with the distinct rows of every `own` and their total weights,
+ * thinned to about `room` if they are more. */
+dx_status dx_shard_condense(dx_shard *shard, size_t room, dx_error *error);
+
+static inline dx_draft *dx_shard_draft(const dx_shard *shard, size_t column)
+{
+    const dx_gather *gather = &shard->loader.gather;
+    dx_span name = dx_word_span(&shard->columns, column);
+    return &gather->drafts[dx_words_find(&gather->names, name.text, name.size)];
+}
+
+#endif

@@ -1,0 +1,75 @@
+/* From files to a model, in one process or in several. */
+#include "model/model.h"
+#include "shards/shard.h"
+#include "signals/learned/learned.h"
+
+/* Twice what the learned method keeps of a table, so that its own draw still has a choice. */
+#define MOST_ROWS ((size_t)1 << 21)
+#define MOST_VALUES ((size_t)1 << 28)
+#define FEWEST_ROWS ((size_t)1 << 13)
+#define PREVIEW_PARTS 8 /* a preview that only chooses the columns takes one part of the room */
+
+static dx_status check_shardable(const dx_shard *shard, dx_error *error)
+{
+    if (shard->path_count == 0)
+        return dx_fail(error, DX_BAD_USAGE, "there is no file to read");
+    for (size_t i = 0; i < shard->path_count; i++)
+        if (strcmp(shard->paths[i], "-") == 0)
+            return dx_fail(error, DX_BAD_USAGE, "standard input cannot be sharded; name files");
+    static const char *const orders[] = {"time", "ordered", "pool-in-order"};
+    for (size_t i = 0; i < DX_COUNT(orders); i++) {
+        const dx_option *option = dx_option_named(orders[i], ~0U);
+        if (option->type == DX_OPTION_FLAG ? dx_option_flag(shard->options, option)
+                                           : dx_option_given(shard->options, option))
+            return dx_fail(error, DX_BAD_USAGE,
+                           "--%s cannot be sharded, since a row is then judged by the rows before "
+                           "it; train in one process",
+                           orders[i]);
+    }
+    return DX_OK;
+}
+
+static dx_status collect(dx_shard *shard, dx_error *error)
+{
+    DX_TRY(check_shardable(shard, error));
+    DX_TRY(dx_team_start(shard->options, &shard->team, error));
+    DX_TRY(dx_shard_read(shard, error));
+    size_t room = shard->link.shards.most_rows;
+    if (room == 0)
+        room = dx_min(MOST_ROWS, dx_max(FEWEST_ROWS, MOST_VALUES / shard->columns.count));
+    if (shard->all_rows <= room)
+        return dx_shard_preview(shard, room, error);
+    /* The other methods take no weights, so they train on the even sample itself. */
+    bool weighs = dx_method_at(dx_option_choice(shard->options, dx_method_option)) == &dx_learned;
+    DX_TRY(dx_shard_preview(shard, weighs ? dx_divide_up(room, PREVIEW_PARTS) : room, error));
+    DX_TRY(dx_shard_settle(shard, error));
+    return weighs ? dx_shard_condense(shard, room, error) : DX_OK;
+}
+
+/* Leaves `*table` NULL on every shard but the first. */
+static dx_status read_shards(dx_shard *shard, dx_table **table, dx_error *error)
+{
+    dx_status status = dx_link_agree(&shard->link, collect(shard, error), error);
+    *table = shard->sample;
+    dx_table_free(shard->own);
+    dx_gather_free(&shard->loader.gather);
+    dx_words_free(&shard->columns);
+    dx_arena_free(&shard->arena);
+    dx_team_finish(shard->team);
+    return status;
+}
+
+dx_status dx_train_files(const char *const *paths, size_t path_count, const dx_options *options,
+                         dx_model **model, dx_error *error)
+{
+    dx_shard shard = {dx_link_of(options), options, .paths = paths, .path_count = path_count};
+    dx_table *table = NULL;
+    *model = NULL;
+    dx_status status = shard.link.shards.count > 1
+                           ? read_shards(&shard, &table, error)
+                           : dx_table_read(paths, path_count, options, &table, error);
+    if (status == DX_OK && table)
+        status = dx_train(table, options, model, error);
+    dx_table_free(table);
+    return status;
+}
