@@ -127,6 +127,20 @@ static void rotation_and_resuming_keep_the_header(void **state)
     dx_live_free(live);
 }
 
+static void a_header_with_no_record_outlives_a_rotation(void **state)
+{
+    collected events = {0};
+    dx_writer out = {.sink = collect(&events)};
+    dx_live *live = NULL;
+    dx_error error;
+    assert_ok(dx_live_new(*state, &(const char *){"3"}, 1, NULL, &live, &error));
+    feed(live, dx_span_of("port,size,host,ts\n"), &out);
+    dx_live_reset(live);
+    feed(live, dx_span_of("53,3,c,3\n"), &out);
+    check_events(&events, &out, "1@9 3 c 3 0 c\n");
+    dx_live_free(live);
+}
+
 static void an_endless_line_is_dropped(void **state)
 {
     static char filler[1 << 20];
@@ -210,6 +224,7 @@ int main(void)
         cmocka_unit_test(zeek_logs_rebind_at_each_header),
         cmocka_unit_test(json_keys_may_come_and_go),
         cmocka_unit_test(rotation_and_resuming_keep_the_header),
+        cmocka_unit_test(a_header_with_no_record_outlives_a_rotation),
         cmocka_unit_test(an_endless_line_is_dropped),
         cmocka_unit_test(values_equal_those_of_a_file_to_the_bit)};
     return cmocka_run_group_tests(tests, make_schema, free_schema);

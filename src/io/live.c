@@ -237,7 +237,21 @@ static void forget_text(dx_live *live, uint64_t offset, uint64_t lines)
     live->waiting = DX_LIVE_WAITING;
 }
 
-void dx_live_reset(dx_live *live) { forget_text(live, 0, 0); }
+/* A header is held back until a record follows it, but at the end of a file none will. */
+static dx_live_event settle_head(dx_live *live)
+{
+    if (live->open || live->head_lines == 0)
+        return DX_LIVE_WAITING;
+    dx_live_event event = open_head(live, true);
+    live->open &= live->parser.layout.names.count > 0;
+    return event;
+}
+
+void dx_live_reset(dx_live *live)
+{
+    settle_head(live);
+    forget_text(live, 0, 0);
+}
 
 dx_status dx_live_resume(dx_live *live, const char *head, size_t size, uint64_t offset,
                          uint64_t lines, dx_error *error)
@@ -251,9 +265,8 @@ dx_status dx_live_resume(dx_live *live, const char *head, size_t size, uint64_t 
     DX_TRY(dx_live_push(live, head, dx_min(size, offset), error));
     while (event != DX_LIVE_WAITING && event != DX_LIVE_NO_MEMORY)
         event = dx_live_next(live, &record, NULL);
-    if (event == DX_LIVE_WAITING && !live->open && live->head_lines > 0)
-        event = open_head(live, true);
-    live->open &= live->parser.layout.names.count > 0;
+    if (event == DX_LIVE_WAITING)
+        event = settle_head(live);
     live->counts = counts;
     live->records.strays = strays;
     forget_text(live, offset, lines);

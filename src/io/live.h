@@ -38,10 +38,10 @@ typedef struct dx_live_counts {
     uint64_t strays; /* words among numbers or times, which counted as missing */
 } dx_live_counts;
 
-/* `schema` and `options` must outlive the reader; the names are copied. The first stray word of
- * each column goes to the options' note callback. */
+/* `schema` and `options` must outlive the reader; the carried names, or positions, are copied. The
+ * first stray word of each column goes to the options' note callback. */
 dx_status dx_live_new(const dx_schema *schema, const char *const *carried, size_t carried_count,
-                      const dx_options *options, dx_live **live, dx_error *error);
+                      const dx_options *options, dx_live **made, dx_error *error);
 void dx_live_free(dx_live *live);
 
 /* Copies the bytes. At the end of the input, push a newline to finish a last line that has none. */

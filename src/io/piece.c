@@ -134,10 +134,11 @@ static dx_status look_up_words(const pour *into, const dx_words *settled)
             sizes[i] = field.end - field.start;
         }
         dx_words_find_many(settled, texts, sizes, count, codes + first);
+        for (size_t row = first; row < first + count; row++)
+            if (codes[row] == DX_NO_WORD)
+                DX_TRY(read_field(into, row, fields.first[row * fields.step], &codes[row],
+                                  &(bool){0}));
     }
-    for (size_t row = 0; row < fields.count; row++)
-        if (codes[row] == DX_NO_WORD)
-            DX_TRY(read_field(into, row, fields.first[row * fields.step], &codes[row], &(bool){0}));
     return DX_OK;
 }
 
@@ -160,7 +161,7 @@ static bool ready_memos(slot *of)
 {
     size_t bytes = sizeof(memo) << MEMO_BITS;
     if (!of->memos)
-        of->memos = malloc(bytes);
+        of->memos = calloc(1, bytes);
     if (of->memos && !of->memos_clean)
         memset(of->memos, 0, bytes);
     of->memos_clean = of->memos != NULL;

@@ -1,5 +1,7 @@
 #include "io/records.h"
 
+#include "table/names.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -44,8 +46,14 @@ void dx_records_free(dx_records *records)
 void dx_records_bind(dx_records *records)
 {
     const dx_words *names = &records->parser->layout.names;
-    for (dx_tap *tap = records->taps; tap < records->taps + tap_count(records); tap++)
-        tap->column = tap->name ? dx_words_find(names, tap->name, strlen(tap->name)) : DX_NO_WORD;
+    for (size_t i = 0; i < tap_count(records); i++) {
+        dx_tap *tap = &records->taps[i];
+        dx_item name = {tap->name, tap->name ? strlen(tap->name) : 0};
+        tap->column = tap->name ? dx_words_find(names, name.text, name.size) : DX_NO_WORD;
+        bool carried = i >= records->feature_count + DX_AT_CARRIED;
+        if (carried && tap->column == DX_NO_WORD && dx_item_position(name) <= names->count)
+            tap->column = (int32_t)dx_item_position(name) - 1;
+    }
 }
 
 static dx_span text_at(const dx_records *records, const dx_tap *tap, size_t row)

@@ -9,7 +9,7 @@ typedef struct dx_source dx_source;
 /* The name chooses the compression, and "-" is standard input. A NULL `encoding` leaves the bytes
  * as they are. Close the source whether or not this succeeds. */
 dx_status dx_source_open(const char *path, const char *encoding, const dx_options *options,
-                         dx_source **source, dx_error *error);
+                         dx_source **opened, dx_error *error);
 void dx_source_close(dx_source *source);
 
 /* Gives fewer than `size` bytes only at the end. When a signal interrupts a wait, the
