@@ -141,6 +141,26 @@ static void a_header_with_no_record_outlives_a_rotation(void **state)
     dx_live_free(live);
 }
 
+static void a_model_trained_on_dates_reads_a_spreadsheets_serial_dates(void **state)
+{
+    (void)state;
+    dx_table *table = NULL;
+    dx_schema schema = {0};
+    dx_live_record got;
+    dx_error error;
+    assert_ok(load_text("ts,x\n2024-03-01,1\n", "time=ts", &table, &error));
+    table->columns[0].role = DX_ROLE_TIME;
+    assert_ok(dx_schema_from_table(&schema, table, &error));
+    dx_live *live = new_reader(&schema);
+    const char *text = "ts,x\n45352.0069444444,1\n";
+    assert_ok(dx_live_push(live, text, strlen(text), &error));
+    assert_int_equal(dx_live_next(live, &got, &error), DX_LIVE_RECORD);
+    assert_true(got.time == 1709251800); /* 2024-03-01 00:10 */
+    dx_live_free(live);
+    dx_schema_free(&schema);
+    dx_table_free(table);
+}
+
 static void an_endless_line_is_dropped(void **state)
 {
     static char filler[1 << 20];
@@ -225,6 +245,7 @@ int main(void)
         cmocka_unit_test(json_keys_may_come_and_go),
         cmocka_unit_test(rotation_and_resuming_keep_the_header),
         cmocka_unit_test(a_header_with_no_record_outlives_a_rotation),
+        cmocka_unit_test(a_model_trained_on_dates_reads_a_spreadsheets_serial_dates),
         cmocka_unit_test(an_endless_line_is_dropped),
         cmocka_unit_test(values_equal_those_of_a_file_to_the_bit)};
     return cmocka_run_group_tests(tests, make_schema, free_schema);

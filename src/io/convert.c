@@ -38,6 +38,12 @@ dx_span dx_field_text(const dx_parser *parser, size_t column, const dx_plan *pla
     return text;
 }
 
+static double seconds_from(const dx_reading *reading, double number)
+{
+    return reading->calendar && dx_may_be_serial_date(number) ? dx_serial_date_seconds(number)
+                                                              : dx_epoch_seconds(number);
+}
+
 size_t dx_convert_plain(const dx_parser *parser, size_t column, const dx_plan *plan, double *values)
 {
     const dx_reading *reading = parser->reading;
@@ -57,7 +63,7 @@ size_t dx_convert_plain(const dx_parser *parser, size_t column, const dx_plan *p
             values[i] = NAN;
             unread++;
         } else if (times) {
-            values[i] = dx_epoch_seconds(values[i]);
+            values[i] = seconds_from(reading, values[i]);
         }
     }
     return unread;
@@ -87,7 +93,7 @@ bool dx_convert_number(const dx_parser *parser, const dx_plan *plan, dx_span tex
         (times && isinf(number)))
         return false;
     if (!dx_is_missing_number(number, reading))
-        *value = times ? dx_epoch_seconds(number) : number;
+        *value = times ? seconds_from(reading, number) : number;
     return true;
 }
 

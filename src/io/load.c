@@ -6,6 +6,10 @@
 #include "table/names.h"
 #include "table/roles.h"
 
+#include <math.h>
+
+#define START_OF_1980 315532800
+
 static dx_plan plan_for(const dx_options *options, const char *name, size_t position,
                         dx_declared declared)
 {
@@ -178,12 +182,33 @@ dx_status dx_loader_start(dx_loader *job, const dx_options *options, dx_team *te
     return DX_OK;
 }
 
+/* By the first time of each column that the user asked for. */
+static void judge_times(dx_loader *job, const dx_table *table)
+{
+    for (size_t i = 0; i < table->column_count; i++) {
+        const dx_column *column = &table->columns[i];
+        double first = NAN;
+        if (column->kind != DX_TIME || !job->gather.drafts[i].plan.kept)
+            continue;
+        for (size_t row = 0; row < table->rows && isnan(first); row++)
+            dx_column_doubles(column, row, 1, &first);
+        job->gather.reading.calendar |= first > START_OF_1980;
+        if (dx_may_be_serial_date(first))
+            dx_note(job->options,
+                    "column '%s' starts at %s, which is taken as seconds; if it is a spreadsheet's "
+                    "date, "
+                    "save the dates as text",
+                    column->name, dx_significant(first, 10).text);
+    }
+}
+
 dx_status dx_loader_table(dx_loader *job, dx_table **table, dx_error *error)
 {
     dx_reading *reading = &job->gather.reading;
     DX_TRY(dx_gather_table(&job->gather, table_width(job), table, error));
     DX_TRY(check_categorical(job, *table, error));
     DX_TRY(check_strays(job, *table, false, error));
+    judge_times(job, *table);
     reading->by_position = job->by_position;
     reading->width = job->by_position ? (*table)->column_count : 0;
     reading->decimal_comma = job->decimal_comma;

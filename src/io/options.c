@@ -70,6 +70,7 @@ static bool recall(dx_reading *reading, const json_t *notes)
     reading->by_position = json_is_false(json_object_get(notes, "header"));
     reading->width = (size_t)json_integer_value(json_object_get(notes, "width"));
     reading->decimal_comma = json_is_true(json_object_get(notes, "decimal_comma"));
+    reading->calendar = json_is_true(json_object_get(notes, "calendar"));
     const json_t *missing = json_object_get(notes, "missing");
     return !missing || dx_words_from_json(&reading->missing, missing);
 }
@@ -118,10 +119,11 @@ void dx_reading_free(dx_reading *reading)
 json_t *dx_reading_to_json(const dx_reading *reading, const char *log)
 {
     bool ordered = reading->date_order != DX_ORDER_UNKNOWN;
-    return json_pack("{s:b, s:I, s:o, s:s*, s:s*, s:o*, s:o*}", "header", !reading->by_position,
-                     "width", (json_int_t)reading->width, "missing",
+    return json_pack("{s:b, s:I, s:o, s:s*, s:s*, s:o*, s:o*, s:o*}", "header",
+                     !reading->by_position, "width", (json_int_t)reading->width, "missing",
                      dx_words_to_json(&reading->missing), "log", log, "time_format",
                      reading->time_format, "day_first",
                      ordered ? json_boolean(reading->date_order == DX_DAY_FIRST) : NULL,
-                     "decimal_comma", reading->decimal_comma ? json_true() : NULL);
+                     "decimal_comma", reading->decimal_comma ? json_true() : NULL, "calendar",
+                     reading->calendar ? json_true() : NULL);
 }

@@ -24,6 +24,7 @@ typedef struct dx_reading {
     bool by_position;
     size_t width; /* known only when `by_position` */
     bool decimal_comma;
+    bool calendar; /* the times were dates, and no count from a start */
 } dx_reading;
 
 /* Free the result whether or not this succeeds. It borrows from `options` and `schema`. */

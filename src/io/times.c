@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 
+#include <math.h>
+
 typedef struct moment {
     int year, month, day, hour, minute, second;
     int nanoseconds;
@@ -206,6 +208,8 @@ static bool to_seconds(const moment *time, double *seconds)
     *seconds = (double)whole + time->nanoseconds / 1e9;
     return true;
 }
+
+double dx_serial_date_seconds(double days) { return round((days - 25569) * 86400e3) / 1e3; }
 
 bool dx_parse_time_as(dx_span text, const char *format, double *seconds)
 {

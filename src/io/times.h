@@ -22,4 +22,13 @@ static inline double dx_epoch_seconds(double number)
     return number >= 1e11 ? number / (number < 1e14 ? 1e3 : number < 1e17 ? 1e6 : 1e9) : number;
 }
 
+/* Whether a number could be a spreadsheet's date, in days since 1899-12-30, from 2000 to 2063. */
+static inline bool dx_may_be_serial_date(double number)
+{
+    return number >= 36526 && number < 60000;
+}
+
+/* Days carry rounding error, so the result is rounded to the millisecond. */
+double dx_serial_date_seconds(double days);
+
 #endif
