@@ -1,7 +1,6 @@
 """Accuracy of the learned method beside its peers; docs/learned.md gives the method.
 
-    python bench/accuracy.py --data FOLDER [--dendrix build/dendrix] [--cache FILE] [--ebm]
-                             [small] [intrusion] [normal-only]
+    python bench/accuracy.py DATA_DIR [small] [intrusion] [normal-only] [--cache FILE] [--ebm]
 
 Prints Markdown tables. Every detector sees the same rows and folds.
 """
@@ -9,6 +8,7 @@ Prints Markdown tables. Every detector sees the same rows and folds.
 import argparse
 import io
 import json
+import os
 import subprocess
 import tempfile
 from collections.abc import Callable
@@ -23,6 +23,7 @@ from sklearn import compose, ensemble, impute, linear_model, pipeline, preproces
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import RepeatedStratifiedKFold, train_test_split
 
+BUILD = Path(os.environ.get("DENDRIX_BUILD", Path(__file__).resolve().parents[1] / "build"))
 FALSE_ALARMS = 0.01
 
 # Name: file under uci/, and the normal label.
@@ -88,7 +89,9 @@ def words(rows: Rows) -> list[str]:
     return list(rows.features.select_dtypes(exclude="number").columns)
 
 
-def dendrix(program: str, *flags: str) -> Detector:
+def dendrix(*flags: str) -> Detector:
+    program = str(BUILD / "dendrix")
+
     def detect(train: Rows, test: Rows) -> tuple[np.ndarray, np.ndarray]:
         with tempfile.TemporaryDirectory() as folder:
             model = f"{folder}/model.json"
@@ -118,7 +121,9 @@ def fit_lightgbm(train: Rows) -> Callable[[Rows], np.ndarray]:
     kinds = {name: pd.CategoricalDtype(train.features[name].unique()) for name in words(train)}
 
     def coded(rows: Rows) -> pd.DataFrame:
-        known = {n: rows.features[n].where(rows.features[n].isin(kinds[n].categories)) for n in kinds}
+        known = {
+            n: rows.features[n].where(rows.features[n].isin(kinds[n].categories)) for n in kinds
+        }
         return rows.features.assign(**known).astype(kinds)
 
     model = lightgbm.LGBMClassifier(verbose=-1, n_jobs=1).fit(coded(train), train.anomalous)
@@ -154,7 +159,9 @@ def peer(fit: Callable[[Rows], Callable[[Rows], np.ndarray]], at_rate: bool = Fa
         if not at_rate:
             scores = fit(train)(test)
             return scores, scores > 0.5
-        kept, held = train_test_split(np.arange(len(train.anomalous)), test_size=0.2, random_state=1)
+        kept, held = train_test_split(
+            np.arange(len(train.anomalous)), test_size=0.2, random_state=1
+        )
         score = fit(train.take(kept))
         normal = score(train.take(held[~train.anomalous[held]]))
         scores = score(test)
@@ -166,16 +173,17 @@ def peer(fit: Callable[[Rows], Callable[[Rows], np.ndarray]], at_rate: bool = Fa
 class Bench:
     def __init__(self, arguments: argparse.Namespace) -> None:
         self.data: Path = arguments.data
-        self.program: str = arguments.dendrix
         self.cache: Path | None = arguments.cache
         self.peers = {"LightGBM": fit_lightgbm, "Logistic": fit_logistic}
         if arguments.ebm:
             self.peers["EBM"] = fit_ebm
-        self.known = json.loads(self.cache.read_text()) if self.cache and self.cache.exists() else {}
+        self.known = (
+            json.loads(self.cache.read_text()) if self.cache and self.cache.exists() else {}
+        )
 
     def detectors(self, at_rate: bool = False) -> dict[str, Detector]:
         rate = ["--false-alarms", str(FALSE_ALARMS)] * at_rate
-        ours = {name: dendrix(self.program, *flags, *rate) for name, flags in ABLATIONS.items()}
+        ours = {name: dendrix(*flags, *rate) for name, flags in ABLATIONS.items()}
         return ours | {name: peer(fit, at_rate) for name, fit in self.peers.items()}
 
     def measure(
@@ -212,7 +220,8 @@ class Bench:
             ]
             table.append([self.measure(work, *item, splits)[0] for item in detectors.items()])
             print_row(work, [f"{100 * accuracy:.1f}" for accuracy in table[-1]])
-        print_row("Mean", [f"{100 * accuracy:.1f}" for accuracy in np.mean(table, axis=0)])
+        if table:
+            print_row("Mean", [f"{100 * accuracy:.1f}" for accuracy in np.mean(table, axis=0)])
 
     def split(self, work: str) -> list[tuple[Rows, Rows]]:
         train, test = (self.data / file for file in INTRUSION_SETS[work])
@@ -231,7 +240,7 @@ class Bench:
 
     def normal_only(self) -> None:
         detectors = {
-            "Dendrix": dendrix(self.program, "--all-normal"),
+            "Dendrix": dendrix("--all-normal"),
             "Isolation forest": peer(fit_isolation_forest),
         }
         print_heading("Trained on normal rows alone: AUC on the test file", detectors)
@@ -254,9 +263,8 @@ def print_heading(title: str, detectors: dict[str, Detector]) -> None:
 def main() -> None:
     tables = {"small": Bench.small, "intrusion": Bench.intrusion, "normal-only": Bench.normal_only}
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
     parser.add_argument("tables", nargs="*", default=list(tables))
-    parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--dendrix", default="build/dendrix")
     parser.add_argument("--cache", type=Path, help="keeps the peers' results between runs")
     parser.add_argument("--ebm", action="store_true", help="add InterpretML's EBM, which is slow")
     arguments = parser.parse_args()

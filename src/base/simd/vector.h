@@ -151,7 +151,7 @@ VECTOR_OP void v_store_bytes(uint8_t *to, vfloat a)
         to[lane] = (uint8_t)(int)lanes[lane];
 }
 
-/* table[index]. `size` is a constant power of two from 8 to 128, and all of it may be read. */
+/* table[index]. `size` is a constant power of two of at least 8, and all of it may be read. */
 VECTOR_OP vfloat v_lookup(const float *table, size_t size, vfloat index)
 {
     EACH_PART index.part[p] = part_lookup(table, size, index.part[p]);

@@ -8,8 +8,7 @@
 #define CELLS ((size_t)1 << DX_MAX_DEPTH)
 #define MEASURED_ROWS ((size_t)512) /* of each class */
 
-/* The mean of a table if its tests pass independently, at these rates. */
-static double table_mean(const float *cells, const float *rates, size_t depth)
+double dx_table_mean(const float *cells, const float *rates, size_t depth)
 {
     double means[CELLS];
     for (size_t cell = 0; cell < (size_t)1 << depth; cell++)
@@ -241,8 +240,8 @@ static double table_effect(const dx_signal *signal, const float *pass_rates, siz
         for (size_t k = 0, at = i * depth; k < depth; k++, at++)
             rates[k] = signal->tested[at] == input ? (float)(x > signal->cuts[at]) : pass_rates[at];
         const float *cells = signal->cells + (i << depth);
-        effect +=
-            table_mean(cells, rates, depth) - table_mean(cells, pass_rates + i * depth, depth);
+        effect += dx_table_mean(cells, rates, depth) -
+                  dx_table_mean(cells, pass_rates + i * depth, depth);
     }
     return effect;
 }
@@ -270,5 +269,9 @@ static float effect(const void *state, size_t index, float value)
     return (float)sum;
 }
 
-const dx_explainer dx_learned_explainer = {
-    .term_count = term_count, .term = term, .parts = parts, .quantile = quantile, .effect = effect};
+const dx_explainer dx_learned_explainer = {.term_count = term_count,
+                                           .term = term,
+                                           .parts = parts,
+                                           .quantile = quantile,
+                                           .effect = effect,
+                                           .pairs = dx_learned_pairs};

@@ -21,13 +21,42 @@ static void mark_needs(const dx_signal *signal, bool *needed)
         needed[signal->inputs[i].feature] = true;
 }
 
+static dx_lanes lay_out_lanes(const dx_signal *signal, dx_arena *arena)
+{
+    const size_t depth = signal->depth;
+    size_t curve_groups = dx_divide_up(signal->curve_count, DX_LANES);
+    dx_curve_group *curves = dx_new(arena, dx_curve_group, curve_groups);
+    dx_test_group *tests =
+        dx_new(arena, dx_test_group, (dx_divide_up(signal->table_count, DX_LANES) * depth));
+    for (size_t i = 0; curves && i < curve_groups * DX_LANES; i++) {
+        const dx_curve *curve = &signal->curves[i < signal->curve_count ? i : 0];
+        dx_curve_group *group = &curves[i / DX_LANES];
+        group->feature[i % DX_LANES] = curve->feature;
+        group->missing[i % DX_LANES] = i < signal->curve_count ? curve->missing : 0;
+        for (size_t k = 0; k < DX_KNOTS; k++) {
+            group->knot[k][i % DX_LANES] = curve->knot[k];
+            group->value[k][i % DX_LANES] = i < signal->curve_count ? curve->value[k] : 0;
+        }
+    }
+    for (size_t i = 0; tests && i < signal->table_count; i++) {
+        for (size_t k = 0; k < depth; k++) {
+            dx_test_group *group = &tests[i / DX_LANES * depth + k];
+            group->input[i % DX_LANES] = signal->tested[i * depth + k];
+            group->cut[i % DX_LANES] = signal->cuts[i * depth + k];
+        }
+    }
+    return (dx_lanes){signal, curves, tests};
+}
+
 dx_status dx_learned_publish(dx_learned_model *model, dx_fitted *fitted, dx_error *error)
 {
     model->needed = dx_new(&fitted->arena, bool, model->features);
+    for (size_t which = 0; !fitted->arena.failed && which < DX_SIGNALS; which++) {
+        mark_needs(dx_model_signal(model, which), model->needed);
+        model->lanes[which] = lay_out_lanes(dx_model_signal(model, which), &fitted->arena);
+    }
     if (fitted->arena.failed)
         return dx_no_memory(error);
-    for (size_t which = 0; which < DX_SIGNALS; which++)
-        mark_needs(dx_model_signal(model, which), model->needed);
     fitted->state = model;
     fitted->threshold = probability(model->threshold);
     return DX_OK;
@@ -50,9 +79,10 @@ float dx_learned_threshold(const void *state)
 
 float dx_learned_logit(const void *state, const float *row, dx_isa isa)
 {
-    (void)isa;
-    float inputs[DX_MAX_INPUTS];
-    return dx_scorer_logit(dx_learned_scorer(state), row, inputs);
+    const dx_learned_model *model = state;
+    const dx_score_kernels *kernels = dx_score_kernels_for(isa);
+    return model->scorer.bias + kernels->sum_row(&model->lanes[DX_EVIDENCE], row) +
+           kernels->sum_row(&model->lanes[DX_DANGER], row);
 }
 
 static double score_row(const void *state, const float *values, dx_isa isa)

@@ -28,7 +28,9 @@ typedef struct dx_learned_model {
     size_t features;
     float *quantiles; /* [feature][DX_QUANTILES] */
     dx_account accounts[DX_SIGNALS];
-    bool *needed; /* of each feature; follows from the scorer */
+    /* These follow from the scorer. */
+    bool *needed; /* of each feature */
+    dx_lanes lanes[DX_SIGNALS];
 } dx_learned_model;
 
 static inline const dx_signal *dx_model_signal(const dx_learned_model *model, size_t which)
@@ -45,6 +47,12 @@ extern const dx_option_group dx_learned_options;
 
 /* Gives `into` a copy of each kind of term that `from` has, times `weight` and on the grid. */
 void dx_signal_adopt(dx_signal *into, const dx_signal *from, double weight, dx_arena *arena);
+
+/* Fills up to `most` pairs of features, those with the strongest joint evidence first. */
+size_t dx_learned_pairs(const void *state, dx_interaction *pairs, size_t most);
+
+/* The mean of a table if its tests pass independently, at these rates. */
+double dx_table_mean(const float *cells, const float *rates, size_t depth);
 
 /* Measures the accounts of a new model on its sample. */
 void dx_accounts_measure(dx_learned_model *model, const dx_sample *sample, dx_arena *arena);

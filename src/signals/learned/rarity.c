@@ -6,7 +6,7 @@
 
 /* Past the last value seen, rarity goes on rising: at these multiples of the tail's width, it
  * is this much above that of a value never seen. */
-#define NEAR 0.5
+#define NEAR 1.0
 #define FAR 8.0
 #define NEAR_EXCESS 1.0
 #define FAR_EXCESS 8.0

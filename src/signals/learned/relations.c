@@ -63,7 +63,8 @@ static bool relate(const group *g, size_t target, dx_relation *relation)
         relation->centre[k] = (float)g->mean[j];
         relation->weight[k] = (float)(weight / g->spread[j] / sqrt(found.variance));
     }
-    relation->height = HEIGHT;
+    /* A weak relation counts for little, so one that is barely found changes little. */
+    relation->height = HEIGHT * (float)fmax(0, 1 - found.variance);
     return found.count > 0;
 }
 

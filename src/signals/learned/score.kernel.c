@@ -1,11 +1,17 @@
-/* scorer.h with a row in each lane. Every step rounds as it does there. */
+/* scorer.h with a row in each lane or, for one row, a term in each. Every step rounds as there. */
 #include "base/simd/vector.h"
 #include "signals/learned/kernels.h"
 
+#include <string.h>
+
+VECTOR_OP vfloat on_grid(vfloat term)
+{
+    return v_subtract(v_add(term, v_splat(DX_GRID_SHIFT)), v_splat(DX_GRID_SHIFT));
+}
+
 VECTOR_OP void add_on_grid(float *sums, vfloat term)
 {
-    vfloat shift = v_splat(DX_GRID_SHIFT);
-    v_store(sums, v_add(v_load(sums), v_subtract(v_add(term, shift), shift)));
+    v_store(sums, v_add(v_load(sums), on_grid(term)));
 }
 
 static void add_curve(const dx_curve *shared, const float *values, size_t rows, float *sums)
@@ -104,4 +110,73 @@ static void add_signal(const dx_signal *signal, const float *values, size_t stri
         add_tables(signal, DX_MAX_DEPTH, inputs, rows, sums);
 }
 
-const dx_score_kernels DX_KERNELS(dx_score_kernels) = {add_signal};
+VECTOR_OP vfloat curve_terms(const dx_curve_group *group, const float *row)
+{
+    float picked[DX_LANES];
+    UNROLLED
+    for (size_t lane = 0; lane < DX_LANES; lane++)
+        picked[lane] = row[group->feature[lane]];
+    vfloat raw = v_load(picked);
+    vfloat low = v_load(group->knot[0]), high = v_load(group->knot[1]);
+    vfloat from = v_load(group->value[0]), to = v_load(group->value[1]);
+    vfloat x = v_min(v_max(raw, low), v_load(group->knot[DX_KNOTS - 1]));
+    UNROLLED
+    for (size_t k = 1; k + 1 < DX_KNOTS; k++) {
+        vmask past = v_greater(x, v_load(group->knot[k]));
+        low = v_select(past, v_load(group->knot[k]), low);
+        high = v_select(past, v_load(group->knot[k + 1]), high);
+        from = v_select(past, v_load(group->value[k]), from);
+        to = v_select(past, v_load(group->value[k + 1]), to);
+    }
+    vfloat along = v_divide(v_subtract(x, low), v_subtract(high, low));
+    vfloat term = v_add(from, v_multiply(along, v_subtract(to, from)));
+    return on_grid(v_select(v_at_most(raw, raw), term, v_load(group->missing)));
+}
+
+/* `size` is how many of `inputs` may be read. */
+VECTOR_OP float sum_tables(const dx_lanes *lanes, const float *inputs, size_t size)
+{
+    const dx_signal *signal = lanes->signal;
+    const dx_test_group *test = lanes->tests;
+    float sums[4] = {0};
+    for (size_t first = 0; first < signal->table_count; first += DX_LANES) {
+        vfloat cell = v_splat(0);
+        for (size_t k = 0; k < signal->depth; k++, test++) {
+            vfloat x = v_lookup(inputs, size, v_load_bytes(test->input));
+            cell = v_add(cell, cell);
+            cell = v_select(v_greater(x, v_load(test->cut)), v_add(cell, v_splat(1)), cell);
+        }
+        uint8_t cells[DX_LANES];
+        v_store_bytes(cells, cell);
+        const float *table = signal->cells + (first << signal->depth);
+        UNROLLED
+        for (size_t lane = 0; lane < DX_LANES; lane++)
+            if (first + lane < signal->table_count)
+                sums[lane % 4] += table[(lane << signal->depth) + cells[lane]];
+    }
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+static float sum_row(const dx_lanes *lanes, const float *row)
+{
+    const dx_signal *signal = lanes->signal;
+    const size_t size = signal->input_count <= 64 ? 64 : DX_MAX_INPUTS;
+    float inputs[DX_MAX_INPUTS];
+    if (PART_LANES == 1)
+        return dx_signal_sum(signal, row, inputs);
+    if (signal->table_count)
+        memset(inputs, 0, size * sizeof *inputs);
+    dx_signal_inputs(signal, row, inputs);
+    vfloat curves = v_splat(0);
+    for (size_t group = 0; group * DX_LANES < signal->curve_count; group++)
+        curves = v_add(curves, curve_terms(&lanes->curves[group], row));
+    float sum = v_sum(curves);
+    for (size_t i = 0; i < signal->lookup_count; i++)
+        sum += dx_lookup_term(&signal->lookups[i], row[signal->lookups[i].feature]);
+    for (size_t i = 0; i < signal->relation_count; i++)
+        sum += dx_relation_term(&signal->relations[i], row);
+    return sum +
+           (size == 64 ? sum_tables(lanes, inputs, 64) : sum_tables(lanes, inputs, DX_MAX_INPUTS));
+}
+
+const dx_score_kernels DX_KERNELS(dx_score_kernels) = {sum_row, add_signal};
