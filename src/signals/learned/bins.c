@@ -19,6 +19,7 @@ typedef struct spectrum {
     float *rows; /* how many of the sample's each stands for */
     float *say;  /* the same, with the rarer class counted up */
     uint64_t *keys;
+    float *column, *frame_column; /* for dx_sample_read */
 } spectrum;
 
 typedef struct binning {
@@ -155,7 +156,7 @@ static void find_quantiles(const spectrum *s, float *quantiles)
 static void bin_number(const binning *b, dx_binned *binned, spectrum *s)
 {
     const dx_sample *sample = b->sample;
-    const float *values = dx_sample_column(sample, binned->feature);
+    const float *values = s->column;
     find_spectrum(b, values, s);
     if (s->count == 0)
         return;
@@ -184,9 +185,8 @@ static size_t count_at_least(const uint32_t *counts, size_t size, size_t least)
     return found;
 }
 
-static void bin_category(const binning *b, dx_binned *binned)
+static void bin_category(const binning *b, dx_binned *binned, const float *values)
 {
-    const float *values = dx_sample_column(b->sample, binned->feature);
     const size_t rows = b->sample->rows;
     const size_t size = binned->category_count;
     uint32_t *counts = b->counts[binned->feature];
@@ -212,16 +212,18 @@ static void bin_category(const binning *b, dx_binned *binned)
 static void bin_feature(void *context, size_t feature, size_t worker)
 {
     const binning *b = context;
+    spectrum *s = &b->spectra[worker];
+    dx_sample_read(b->sample, feature, s->frame_column, s->column);
     if (b->binned[feature].levels)
-        bin_category(b, &b->binned[feature]);
+        bin_category(b, &b->binned[feature], s->column);
     else
-        bin_number(b, &b->binned[feature], &b->spectra[worker]);
+        bin_number(b, &b->binned[feature], s);
 }
 
 /* Either kind of feature takes two bytes a row. */
 static void allocate(binning *b, const dx_schema *schema, dx_arena *arena, dx_arena *scratch)
 {
-    const size_t stride = b->sample->stride;
+    const size_t stride = dx_padded(b->sample->rows);
     uint16_t *memory = dx_new(arena, uint16_t, b->sample->features * stride);
     for (size_t i = 0; memory && i < b->sample->features; i++, memory += stride) {
         dx_binned *binned = &b->binned[i];
@@ -252,7 +254,9 @@ dx_binned *dx_bin_features(const dx_sample *sample, const dx_schema *schema, dx_
         b.spectra[i] = (spectrum){.value = dx_new(&scratch, float, room),
                                   .rows = dx_new(&scratch, float, room),
                                   .say = dx_new(&scratch, float, room),
-                                  .keys = dx_new(&scratch, uint64_t, 2 * room)};
+                                  .keys = dx_new(&scratch, uint64_t, 2 * room),
+                                  .column = dx_new(&scratch, float, dx_padded(sample->rows)),
+                                  .frame_column = dx_new(&scratch, float, sample->frame->rows)};
     if (b.binned && b.counts)
         allocate(&b, schema, arena, &scratch);
     bool ready = !arena->failed && !scratch.failed;

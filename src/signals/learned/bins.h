@@ -31,7 +31,7 @@ typedef struct dx_binned {
     size_t category_count, level_count;
 } dx_binned;
 
-/* One for each feature, or NULL when memory runs out. */
+/* One for each feature, or NULL when memory runs out. Also fills in the sample's kept values. */
 dx_binned *dx_bin_features(const dx_sample *sample, const dx_schema *schema, dx_team *team,
                            dx_arena *arena);
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#define RATE 0.3F
 #define SWAPS 8.0 /* how many of a copy's values are replaced, on average */
 #define LEAST_SWAPPED 0.1
 #define MOST_SWAPPED 0.5
@@ -57,7 +58,7 @@ void dx_learn_contrast(const dx_normals *normals, dx_tables_plan plan, dx_arena 
     dx_tables *tables =
         scratch.failed ? NULL : dx_tables_start(&plan, rows, binned, promise, features, &scratch);
     if (tables) {
-        dx_tables_grow(tables, plan.most_tables);
+        dx_tables_grow(tables, plan.most_tables, RATE);
         dx_tables_export(tables, plan.most_tables, arena, signal);
     }
     arena->failed |= !tables;

@@ -66,7 +66,7 @@ dx_curves *dx_curves_start(const dx_sample *sample, const dx_binned *binned, con
                      binned,
                      sample->features,
                      first[sample->features],
-                     sample->stride,
+                     dx_padded(sample->rows),
                      first,
                      {sample->rows, sample->target, weight}};
     float **by_row[] = {&c->rows.logit, &c->rows.gradient, &c->rows.curvature, &c->change,

@@ -119,13 +119,13 @@ typedef struct panel {
 /* Takes rows at even steps of weight within each class, so that a rare class is not missed. */
 static panel draw_panel(const dx_sample *s, dx_arena *arena)
 {
-    size_t room = dx_min(s->rows, 2 * MEASURED_ROWS + 2);
+    size_t room = dx_min(s->valued_rows, 2 * MEASURED_ROWS + 2);
     panel p = {0, dx_new(arena, float, room * s->features), dx_new(arena, float, room)};
     double totals[2] = {0, 0};
-    for (size_t row = 0; row < s->rows; row++)
+    for (size_t row = 0; row < s->valued_rows; row++)
         totals[s->target[row] > 0.5F] += s->weight[row];
     double owed[2] = {0, 0};
-    for (size_t row = 0; !arena->failed && row < s->rows && p.rows < room; row++) {
+    for (size_t row = 0; !arena->failed && row < s->valued_rows && p.rows < room; row++) {
         bool anomalous = s->target[row] > 0.5F;
         owed[anomalous] += s->weight[row];
         if (owed[anomalous] * MEASURED_ROWS < totals[anomalous])

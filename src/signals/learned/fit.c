@@ -53,12 +53,12 @@ static dx_status prepare(learning *l, dx_error *error)
         l->objective.false_alarms = USUAL_FALSE_ALARMS;
 
     l->trials = (dx_trials){training, &l->sample, .seed = seed, .compact = l->compact};
+    DX_TRY(dx_trials_start(&l->trials, l->folds != NULL, !isnan(l->objective.false_alarms),
+                           &l->arena, error));
+    dx_sample_keep_values(&l->sample, dx_trials_valued_rows(&l->trials), &l->arena);
     l->trials.binned =
         dx_bin_features(&l->sample, training->frame->schema, training->team, &l->arena);
-    if (!l->trials.binned)
-        return dx_no_memory(error);
-    return dx_trials_start(&l->trials, l->folds != NULL, !isnan(l->objective.false_alarms),
-                           &l->arena, error);
+    return l->trials.binned ? DX_OK : dx_no_memory(error);
 }
 
 static dx_status learn_from_labels(learning *l, dx_error *error)

@@ -32,8 +32,6 @@ typedef struct drawing {
     size_t count;
     double unit; /* the weight that a group's 1 stands for, which keeps floats in range */
     dx_sample *sample;
-    uint32_t *source; /* the frame's row for each of the sample's */
-    float *columns;   /* one of the frame's, for each worker */
 } drawing;
 
 size_t dx_padded(size_t rows) { return (dx_divide_up(rows, DX_LANES) + 1) * DX_LANES; }
@@ -286,29 +284,30 @@ static double group_in_order(drawing *d, const uint8_t *folds)
     return weight_scale(d, MOST_MEAN_WEIGHT);
 }
 
-static void copy_column(void *context, size_t feature, size_t worker)
+void dx_sample_keep_values(dx_sample *sample, size_t rows, dx_arena *arena)
 {
-    const drawing *d = context;
-    const dx_frame *frame = d->training->frame;
-    float *column = d->columns + worker * frame->rows;
-    float *values = d->sample->values + feature * d->sample->stride;
-    dx_frame_read(frame, feature, 0, frame->rows, column);
-    for (size_t i = 0; i < d->sample->rows; i++)
-        values[i] = column[d->source[i]] + 0.0F; /* one zero, as in the hash */
+    sample->valued_rows = dx_min(rows, sample->rows);
+    sample->stride = dx_padded(sample->valued_rows);
+    sample->values = dx_new(arena, float, (sample->features * sample->stride));
+}
+
+void dx_sample_read(const dx_sample *sample, size_t feature, float *scratch, float *values)
+{
+    dx_frame_read(sample->frame, feature, 0, sample->frame->rows, scratch);
+    for (size_t i = 0; i < sample->rows; i++)
+        values[i] = scratch[sample->source[i]] + 0.0F; /* one zero, as in the hash */
+    memcpy(sample->values + feature * sample->stride, values, sample->valued_rows * sizeof *values);
 }
 
 static bool lay_out(drawing *d, double scale, dx_arena *arena)
 {
     dx_sample *s = d->sample;
     s->rows = d->count;
-    s->stride = dx_padded(s->rows);
-    s->values = dx_new(arena, float, s->features * s->stride);
-    s->weight = dx_new(arena, float, s->stride);
-    s->target = dx_new(arena, float, s->stride);
-    d->source = dx_new(&d->scratch, uint32_t, s->rows);
-    d->columns =
-        dx_new(&d->scratch, float, dx_team_size(d->training->team) * d->training->frame->rows);
-    if (arena->failed || d->scratch.failed)
+    s->weight = dx_new(arena, float, dx_padded(s->rows));
+    s->target = dx_new(arena, float, dx_padded(s->rows));
+    uint32_t *source = dx_new(arena, uint32_t, s->rows);
+    s->source = source;
+    if (arena->failed)
         return false;
     size_t next[DX_FOLDS] = {0};
     for (size_t i = 0; i < d->count; i++)
@@ -321,14 +320,13 @@ static bool lay_out(drawing *d, double scale, dx_arena *arena)
     for (size_t i = 0; i < d->count; i++) {
         const group *g = &d->groups[i];
         size_t row = next[g->fold]++;
-        d->source[row] = g->row;
+        source[row] = g->row;
         s->weight[row] = (float)(group_weight(g) * scale);
         s->target[row] = g->weight[1] > 0 ? (float)(g->weight[1] / group_weight(g)) : 0;
         s->anomalous_rows += group_class(g);
         anomalous += g->weight[1];
     }
     s->anomaly_share = anomalous / total_weight(d);
-    dx_team_run(d->training->team, s->features, copy_column, d);
     return true;
 }
 
@@ -338,7 +336,8 @@ dx_status dx_sample_draw(const dx_training *training, const uint8_t *folds, uint
     if (training->frame->rows > UINT32_MAX)
         return dx_fail(error, DX_BAD_INPUT, "the learned method trains on at most %u rows",
                        UINT32_MAX);
-    *sample = (dx_sample){.features = training->frame->schema->feature_count};
+    *sample =
+        (dx_sample){.frame = training->frame, .features = training->frame->schema->feature_count};
     drawing d = {
         .training = training, .seed = seed, .unit = weight_unit(training), .sample = sample};
     d.groups = dx_new(&d.scratch, group, training->frame->rows);

@@ -12,20 +12,30 @@
 
 typedef struct dx_sample {
     size_t rows, features;
-    size_t stride; /* every array of rows is this long: whole vectors, and one to spare */
-    float *values; /* [feature][stride] */
-    float *weight; /* 0 past the last row */
-    float *target; /* the anomalous share of the weight */
+    const dx_frame *frame;
+    const uint32_t *source; /* the frame's row for each */
+    float *weight;          /* 0 past the last row */
+    float *target;          /* the anomalous share of the weight */
     size_t fold_start[DX_FOLDS + 1];
     size_t anomalous_rows; /* those with a target above one half */
     double anomaly_share;  /* of the weight */
+
+    /* Most of the work needs only bins, so values are kept for just the first rows. */
+    size_t valued_rows, stride;
+    float *values; /* [feature][stride] */
 } dx_sample;
 
 /* If `folds` gives each row's fold, in rising order, the sample is the frame itself. */
 dx_status dx_sample_draw(const dx_training *training, const uint8_t *folds, uint64_t seed,
                          dx_arena *arena, dx_sample *sample, dx_error *error);
 
-/* The length of an array for this many rows, as in dx_sample. */
+/* Makes room for the values of the first `rows`; dx_sample_read fills it. */
+void dx_sample_keep_values(dx_sample *sample, size_t rows, dx_arena *arena);
+
+/* Reads one feature of every row. `scratch` is room for one of the frame's columns. */
+void dx_sample_read(const dx_sample *sample, size_t feature, float *scratch, float *values);
+
+/* The length of an array for this many rows: whole vectors, and one to spare. */
 size_t dx_padded(size_t rows);
 
 static inline const float *dx_sample_column(const dx_sample *sample, size_t feature)

@@ -4,7 +4,6 @@
 
 #include <math.h>
 
-#define RIDGE 0.2F
 #define MEMORY 0.95     /* of a feature's gains, from one table to the next */
 #define CURIOSITY 0.8   /* every feature's chance is raised by this share of the mean gain */
 #define LEVEL_PRIOR 5.0 /* rows at the overall rate that each category is given */
@@ -155,7 +154,7 @@ static void choose_columns(dx_tables *t, uint8_t *chosen)
 }
 
 /* A Newton step for each cell. A light cell leans on the cell that it was split from. */
-static void fill_cells(double (*totals)[2], size_t depth, float rate, float *cells)
+static void fill_cells(double (*totals)[2], size_t depth, float ridge, float rate, float *cells)
 {
     double tree[2 * CELLS][2]; /* level l starts at 2^l */
     const size_t size = (size_t)1 << depth;
@@ -169,14 +168,14 @@ static void fill_cells(double (*totals)[2], size_t depth, float rate, float *cel
         for (size_t cell = width; cell-- > 0;) {
             double parent = values[cell & ~(width / 2)];
             const double *total = tree[width + cell];
-            values[cell] = (total[0] + RIDGE * parent) / (total[1] + RIDGE);
+            values[cell] = (total[0] + ridge * parent) / (total[1] + ridge);
         }
     }
     for (size_t cell = 0; cell < size; cell++)
         cells[cell] = rate * (float)fmax(-8, fmin(values[cell], 8));
 }
 
-static void add_table(dx_tables *t, table *added)
+static void add_table(dx_tables *t, table *added, float rate)
 {
     const dx_table_kernels *kernels = dx_table_kernels_for(t->plan.isa);
     const size_t depth = t->plan.depth;
@@ -187,21 +186,21 @@ static void add_table(dx_tables *t, table *added)
     const float *noise = t->noise + dx_random_below(&t->plan.random, DX_NOISE);
     kernels->draw(&t->rows, (float)t->plan.drawn_rows, noise, t->need, &t->panel);
     choose_columns(t, chosen);
-    kernels->choose_tests(&t->panel, depth, RIDGE, tests);
+    kernels->choose_tests(&t->panel, depth, t->plan.ridge, tests);
     for (size_t k = 0; k < depth; k++) {
         added->input[k] = chosen[tests[k].column];
         added->code[k] = tests[k].code;
         t->inputs[added->input[k]].gain += tests[k].gain;
     }
     kernels->sum_cells(&t->rows, tests, depth, t->cells, totals);
-    fill_cells(totals, depth, t->plan.rate, added->cells);
+    fill_cells(totals, depth, t->plan.ridge, rate, added->cells);
     kernels->add_cells(t->cells, added->cells, t->rows.rows, t->rows.logit);
 }
 
-void dx_tables_grow(dx_tables *t, size_t count)
+void dx_tables_grow(dx_tables *t, size_t count, float rate)
 {
     while (t->input_count > 0 && t->count < dx_min(count, t->plan.most_tables))
-        add_table(t, &t->tables[t->count++]);
+        add_table(t, &t->tables[t->count++], rate);
 }
 
 static dx_lookup export_input(const input *in, dx_arena *arena)

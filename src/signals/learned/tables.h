@@ -13,7 +13,7 @@ typedef struct dx_tables dx_tables;
 typedef struct dx_tables_plan {
     size_t depth, most_tables;
     size_t drawn_rows; /* on which each table's tests are chosen */
-    float rate;        /* the share of each Newton step that is taken */
+    float ridge;       /* added to the curvature of every cell */
     dx_random random;
     dx_isa isa;
 } dx_tables_plan;
@@ -24,8 +24,9 @@ typedef struct dx_tables_plan {
 dx_tables *dx_tables_start(const dx_tables_plan *plan, dx_logits rows, const dx_binned *binned,
                            const double *promise, size_t features, dx_arena *arena);
 
-/* Adds tables until there are `count`, or none if no feature varies. */
-void dx_tables_grow(dx_tables *tables, size_t count);
+/* Adds tables until there are `count`, or none if no feature varies. Each takes the share
+ * `rate` of its Newton step. */
+void dx_tables_grow(dx_tables *tables, size_t count, float rate);
 
 /* Fills the signal's inputs and tables with the first `count`. */
 void dx_tables_export(const dx_tables *tables, size_t count, dx_arena *arena, dx_signal *signal);

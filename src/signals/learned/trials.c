@@ -23,13 +23,18 @@
 #define DRAWN_SHARE 0.4
 #define SOFTENINGS 6
 #define FEW_ROWS 2000
-#define LEAST_RATE 0.15
-#define MOST_RATE 0.4
+/* The rate rises with every table: a problem that is soon learned gets fine steps, and a long one
+ * gets bold ones. */
+#define FIRST_RATE 0.12
+#define RATE_STEP 0.003
+#define MOST_RATE 0.45
+#define FEW_ROWS_RATE 0.2
+#define RIDGE 0.7F
+#define FEW_ROWS_RIDGE 0.2F
 #define COMPACT_TABLES 30
 #define COMPACT_DEPTH 4
 
 #define CONTRAST_TABLES 80
-#define CONTRAST_RATE 0.3
 #define NORMALS_FOR_DANGER ((size_t)16384)
 #define NORMALS_FOR_A_GLANCE ((size_t)4096) /* while danger is only one more piece of evidence */
 
@@ -38,6 +43,7 @@ typedef struct step {
     dx_trials *trials;
     double penalty;
     size_t tables;
+    float rate;
     dx_source first, last;
 } step;
 
@@ -59,7 +65,7 @@ static void add_trial(dx_trials *t, size_t first, size_t end, dx_arena *arena)
 {
     dx_trial *trial = &t->trials[t->count++];
     *trial = (dx_trial){.first = first, .end = end};
-    trial->weight = dx_new(arena, float, t->sample->stride);
+    trial->weight = dx_new(arena, float, dx_padded(t->sample->rows));
     for (size_t row = 0; trial->weight && row < t->sample->rows; row++)
         trial->weight[row] = row >= first && row < end ? 0 : t->sample->weight[row];
 }
@@ -90,6 +96,15 @@ dx_status dx_trials_start(dx_trials *t, bool every_fold, bool exact_rate, dx_are
         return dx_no_memory(error);
     memcpy(weight, s->weight, rows * sizeof *weight);
     return DX_OK;
+}
+
+size_t dx_trials_valued_rows(const dx_trials *t)
+{
+    const dx_sample *s = t->sample;
+    size_t end = t->held.rows.rows;
+    for (size_t normals = 0; end < s->rows && normals < NORMALS_FOR_DANGER; end++)
+        normals += s->target[end] < 1;
+    return end;
 }
 
 void dx_trials_free(dx_trials *t)
@@ -175,7 +190,7 @@ dx_status dx_try_curves(dx_trials *t, dx_error *error)
     return DX_OK;
 }
 
-/* More rows bear deeper tables and bolder steps. */
+/* More rows bear deeper tables. */
 static dx_tables_plan plan_tables(const dx_trials *t, size_t rows, uint64_t stream)
 {
     dx_tables_plan plan = {.depth = rows < FEW_ROWS ? DX_MAX_DEPTH - 1 : DX_MAX_DEPTH,
@@ -185,8 +200,14 @@ static dx_tables_plan plan_tables(const dx_trials *t, size_t rows, uint64_t stre
                            .random = dx_random_start(t->seed, stream),
                            .isa = isa_of(t)};
     plan.depth = t->compact ? dx_min(plan.depth, COMPACT_DEPTH) : plan.depth;
-    plan.rate = (float)fmax(LEAST_RATE, fmin(sqrt(sqrt((double)rows)) / 30, MOST_RATE));
+    plan.ridge = rows < FEW_ROWS ? FEW_ROWS_RIDGE : RIDGE;
     return plan;
+}
+
+static float table_rate(const dx_trials *t, size_t tables)
+{
+    double most = t->sample->rows < FEW_ROWS ? FEW_ROWS_RATE : MOST_RATE;
+    return (float)(t->compact ? most : fmin(FIRST_RATE + RATE_STEP * (double)tables, most));
 }
 
 static void start_tables(dx_trials *t, size_t index)
@@ -194,7 +215,7 @@ static void start_tables(dx_trials *t, size_t index)
     const dx_sample *sample = t->sample;
     dx_trial *trial = &t->trials[index];
     double *promise = dx_new(&trial->arena, double, sample->features);
-    trial->logits = dx_new(&trial->arena, float, sample->stride);
+    trial->logits = dx_new(&trial->arena, float, dx_padded(sample->rows));
     if (trial->arena.failed)
         return;
     for (size_t j = 0; j < sample->features; j++)
@@ -217,7 +238,7 @@ static void grow_tables(void *context, size_t index, size_t worker)
         start_tables(s->trials, index);
     if (!trial->tables)
         return;
-    dx_tables_grow(trial->tables, s->tables);
+    dx_tables_grow(trial->tables, s->tables, s->rate);
     report(s->trials, trial, trial->logits);
 }
 
@@ -230,6 +251,7 @@ dx_status dx_try_tables(dx_trials *t, dx_error *error)
     double best = INFINITY;
     while (s.tables < plan_tables(t, t->sample->rows, 0).most_tables &&
            s.tables < t->table_count + patience) {
+        s.rate = table_rate(t, s.tables);
         s.tables += TABLE_STEP;
         DX_TRY(run(&s, grow_tables, "tables", error));
         double loss = reported_loss(t);
@@ -248,7 +270,7 @@ static dx_normals pick_normals(const dx_trials *t, dx_trial *trial, size_t most)
 {
     const dx_sample *s = t->sample;
     size_t all = 0;
-    for (size_t row = 0; row < s->rows; row++)
+    for (size_t row = 0; row < s->valued_rows; row++)
         all += trial->weight[row] * (1 - s->target[row]) > 0;
     size_t wanted = dx_min(all, most);
     uint32_t *rows = dx_new(&trial->arena, uint32_t, wanted);
@@ -292,7 +314,6 @@ static void learn_danger(void *context, size_t index, size_t worker)
         pick_normals(t, trial, s->last == DX_CONTRAST ? NORMALS_FOR_DANGER : NORMALS_FOR_A_GLANCE);
     dx_tables_plan plan = plan_tables(t, 2 * normals.count, 0xc0a7a0 + index);
     plan.most_tables = dx_min(plan.most_tables, CONTRAST_TABLES);
-    plan.rate = (float)CONTRAST_RATE;
     for (dx_source source = s->first; normals.count > 0 && source <= s->last; source++) {
         if (source == DX_RARITY)
             dx_learn_rarity(&normals, &trial->arena, &trial->danger[source]);

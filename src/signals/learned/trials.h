@@ -37,12 +37,15 @@ typedef struct dx_trials {
     dx_held_out held; /* the first rows of the sample */
 } dx_trials;
 
-/* The caller fills the first group of members, and frees the trials whatever happens. Large
- * samples hold out fewer folds, unless `every_fold`. With `exact_rate`, held-out scores must be
- * distributed just as the model's will be. */
+/* The caller fills the first group of members (`binned` may wait), and frees the trials whatever
+ * happens. Large samples hold out fewer folds, unless `every_fold`. With `exact_rate`, held-out
+ * scores must be distributed just as the model's will be. */
 dx_status dx_trials_start(dx_trials *trials, bool every_fold, bool exact_rate, dx_arena *arena,
                           dx_error *error);
 void dx_trials_free(dx_trials *trials);
+
+/* How many of the sample's first rows danger reads the values of. */
+size_t dx_trials_valued_rows(const dx_trials *trials);
 
 /* Each fills in what its sources said about the held-out rows. Tables need the curves. */
 dx_status dx_try_curves(dx_trials *trials, dx_error *error);
