@@ -192,8 +192,8 @@ static void thresholds_match_worked_answers(void **state)
     (void)state;
     dx_error error;
     double threshold = 0;
-    dx_scored_rows rows = {6, (float[]){3, 1, 5, 2, 4, 4}, (float[]){0, 1, 0, 1, 2, 0},
-                           (float[]){1, 0, 1, 0, 0, 0.5F}};
+    dx_weighed_scores rows = {6, (float[]){3, 1, 5, 2, 4, 4}, (float[]){0, 1, 0, 1, 2, 0},
+                              (float[]){1, 0, 1, 0, 0, 0.5F}};
     /* Flagging 5 alone makes 1.5 errors, and flagging from 3 up makes 2. */
     assert_ok(dx_threshold_for_objective(&rows, &(dx_objective){DX_ACCURACY}, &threshold, &error));
     assert_near(threshold, 4.5, 0);
@@ -206,7 +206,7 @@ static void thresholds_match_worked_answers(void **state)
         scores[i] = (float)(i * 7 % 99 + 1);
         ones[i] = 1;
     }
-    rows = (dx_scored_rows){99, scores, ones};
+    rows = (dx_weighed_scores){99, scores, ones};
     assert_ok(dx_threshold_for_false_alarms(&rows, 0.051, &threshold, &error));
     assert_near(threshold, 95, 0); /* a hundredth row is above the fifth highest 5 times in 100 */
     assert_ok(dx_threshold_for_false_alarms(&rows, 0, &threshold, &error));

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 /* The rows by falling score, each in the low half of a key. The caller frees them. */
-static uint64_t *rank(const dx_scored_rows *rows)
+static uint64_t *rank(const dx_weighed_scores *rows)
 {
     uint64_t *keys = reallocarray(NULL, 2 * rows->count, sizeof *keys);
     if (!keys)
@@ -16,7 +16,7 @@ static uint64_t *rank(const dx_scored_rows *rows)
     return keys;
 }
 
-dx_status dx_threshold_for_objective(const dx_scored_rows *rows, const dx_objective *objective,
+dx_status dx_threshold_for_objective(const dx_weighed_scores *rows, const dx_objective *objective,
                                      double *threshold, dx_error *error)
 {
     uint64_t *keys = rank(rows);
@@ -49,8 +49,8 @@ dx_status dx_threshold_for_objective(const dx_scored_rows *rows, const dx_object
 
 /* A fresh row is as likely to take any rank among n rows, so it exceeds the kth highest with
  * probability k / (n + 1). */
-dx_status dx_threshold_for_false_alarms(const dx_scored_rows *rows, double rate, double *threshold,
-                                        dx_error *error)
+dx_status dx_threshold_for_false_alarms(const dx_weighed_scores *rows, double rate,
+                                        double *threshold, dx_error *error)
 {
     uint64_t *keys = rank(rows);
     if (!keys)

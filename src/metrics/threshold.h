@@ -5,19 +5,19 @@
 #include "metrics/objective.h"
 
 /* Scored rows, from 1 to 2^32 of them. A row may weigh something in both classes. */
-typedef struct dx_scored_rows {
+typedef struct dx_weighed_scores {
     size_t count;
     const float *score;
     const float *normal_weight, *anomaly_weight;
-} dx_scored_rows;
+} dx_weighed_scores;
 
 /* The threshold with the best objective, halfway between two scores. */
-dx_status dx_threshold_for_objective(const dx_scored_rows *rows, const dx_objective *objective,
+dx_status dx_threshold_for_objective(const dx_weighed_scores *rows, const dx_objective *objective,
                                      double *threshold, dx_error *error);
 
 /* The lowest threshold that a fresh normal row exceeds with a probability of at most `rate`, or the
  * highest normal score when there are too few rows to promise that. Reads no anomaly weights. */
-dx_status dx_threshold_for_false_alarms(const dx_scored_rows *rows, double rate, double *threshold,
-                                        dx_error *error);
+dx_status dx_threshold_for_false_alarms(const dx_weighed_scores *rows, double rate,
+                                        double *threshold, dx_error *error);
 
 #endif

@@ -35,7 +35,7 @@ dx_status dx_aim_at_objective(dx_blend *blend, dx_held_out *held, const dx_objec
         anomalous[row] = fmaxf(0, rows->weight[row] * rows->target[row] - rows->gradient[row]);
         normal[row] = fmaxf(0, rows->weight[row] - anomalous[row]);
     }
-    dx_scored_rows scored = {rows->rows, rows->logit, normal, anomalous};
+    dx_weighed_scores scored = {rows->rows, rows->logit, normal, anomalous};
     return dx_threshold_for_objective(&scored, objective, &blend->threshold, error);
 }
 
@@ -46,7 +46,7 @@ dx_status dx_aim_at_false_alarms(dx_blend *blend, dx_held_out *held, double rate
     float *normal = rows->gradient;
     for (size_t row = 0; row < rows->rows; row++)
         normal[row] = rows->weight[row] * (1 - rows->target[row]);
-    dx_scored_rows scored = {rows->rows, rows->logit, normal};
+    dx_weighed_scores scored = {rows->rows, rows->logit, normal};
     return dx_threshold_for_false_alarms(&scored, rate, &blend->threshold, error);
 }
 

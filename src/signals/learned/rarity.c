@@ -7,9 +7,12 @@
 /* Past the last value seen, rarity goes on rising: at these multiples of the tail's width, it
  * is this much above that of a value never seen. */
 #define NEAR 1.0
-#define FAR 8.0
+#define FAR 4.0
 #define NEAR_EXCESS 1.0
-#define FAR_EXCESS 8.0
+#define FAR_EXCESS 20.0
+/* One wild value must outweigh the everyday scatter of all the other features. */
+#define EXCESS_PER_FEATURE 1.0
+#define MOST_EXCESS 300.0
 #define SEEN_KNOTS (DX_KNOTS - 2)
 
 /* One feature's distinct values in rising order, and the weight of each. */
@@ -19,6 +22,7 @@ typedef struct spectrum {
     double *weight;
     double total, missing;
     double unit; /* the weight of an average row */
+    double far_excess;
     uint64_t *keys;
 } spectrum;
 
@@ -93,7 +97,7 @@ static tail walk_tail(const spectrum *s, size_t median, int side)
     width = width > 0 ? width : edge != 0 ? fabs(edge) / 16 : 1.0 / 16;
     double unseen = surprise(s, 0, s->total);
     add_knot(&t, edge + side * NEAR * width, unseen + NEAR_EXCESS);
-    add_knot(&t, edge + side * FAR * width, unseen + FAR_EXCESS);
+    add_knot(&t, edge + side * FAR * width, unseen + s->far_excess);
     return t;
 }
 
@@ -165,6 +169,8 @@ void dx_learn_rarity(const dx_normals *normals, dx_arena *arena, dx_signal *sign
     spectrum s = {.value = dx_new(&scratch, float, normals->count),
                   .weight = dx_new(&scratch, double, normals->count),
                   .keys = dx_new(&scratch, uint64_t, 2 * normals->count),
+                  .far_excess =
+                      fmin(FAR_EXCESS + EXCESS_PER_FEATURE * (double)features, MOST_EXCESS),
                   .unit = normals->total_weight / (double)normals->count};
     arena->failed |= scratch.failed;
     for (size_t j = 0; !arena->failed && j < features; j++) {

@@ -62,7 +62,8 @@ static void rank_levels(const dx_logits *rows, input *in, dx_arena *arena)
     dx_sort_keys(keys, keys + count, count, 32);
     size_t steps = 0;
     for (size_t i = 0; i < count; i++) {
-        steps += i > 0 && keys[i] >> 32 != keys[i - 1] >> 32;
+        /* A few levels stay apart even if they tie, since they may matter only with others. */
+        steps += i > 0 && (count <= FEW_LEVELS || keys[i] >> 32 != keys[i - 1] >> 32);
         in->ranks[(uint32_t)keys[i]] = (float)steps;
     }
     for (size_t level = 0; level < count; level++)

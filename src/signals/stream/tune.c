@@ -194,7 +194,7 @@ static dx_status scan_mix(const tuner *t, const float *mix, dx_pooling *best, do
 {
     dx_pooling pooling = make_pooling(t, mix[0], mix[1], 0, 0);
     fill_k(t, &pooling);
-    dx_scored_rows rows = {t->fit->rows, t->k, t->weights[DX_NORMAL], t->weights[DX_ANOMALY]};
+    dx_weighed_scores rows = {t->fit->rows, t->k, t->weights[DX_NORMAL], t->weights[DX_ANOMALY]};
     double alone = 0;
     DX_TRY(dx_threshold_for_objective(&rows, &t->objective, &alone, error));
     alone = dx_clamp((float)alone, 1000);
