@@ -267,7 +267,8 @@ typedef struct dx_reason {
     const char *signal; /* "evidence", "danger", "history" or "neighbours" */
     double part;        /* in an incident, the mean over its anomalies */
     /* The column that it reads (or NULL), and what the row held there: a category in `word`, or
-     * else a number, which is NaN if missing. An incident gives those of its strongest record. */
+     * else a number, which is NaN if missing. An incident gives the value that had the largest
+     * part. */
     const char *column, *word;
     double number;
 } dx_reason;
@@ -378,7 +379,7 @@ DX_API dx_status dx_stream_end_file(dx_stream *stream, dx_error *error);
 /* Gives every waiting record its verdict now, marked as flushed. For an input that is quiet. */
 DX_API dx_status dx_stream_flush(dx_stream *stream, dx_error *error);
 
-/* The end of the input: ends the file, gives the last verdicts and closes every incident. */
+/* The end of the input: ends its last line, gives the last verdicts and closes every incident. */
 DX_API dx_status dx_stream_finish(dx_stream *stream, dx_error *error);
 
 /* Replaces the list of antigens that open no incidents: a name, address or CIDR range on each line,

@@ -2,7 +2,7 @@
  *
  * A candidate is `inputs` weights that give a row's csm, then `inputs` that give its k. Each signal
  * is a chain of fused multiply-adds in input order. Inputs lie in 0..1, and the absolute weights of
- * a signal sum to at most DX_MOST_WEIGHT, so that no cell can overflow. */
+ * a signal sum to at most DX_MOST_SIGNAL, so that no cell can overflow. */
 #ifndef DX_CELLS_POOL_H
 #define DX_CELLS_POOL_H
 
@@ -10,7 +10,7 @@
 #include "cells/population.h"
 #include "metrics/confusion.h"
 
-#define DX_MOST_WEIGHT 1e28
+#define DX_MOST_SIGNAL 1e28
 
 typedef struct dx_pool dx_pool;
 

@@ -44,7 +44,7 @@ static bool normalise(const dx_pooled *pooled, const double *weights, float *out
         out[j] = (float)csm;
         out[inputs + j] = (float)k;
     }
-    if (size <= DX_MOST_WEIGHT)
+    if (size <= DX_MOST_SIGNAL)
         return true;
     memset(out, 0, 2 * inputs * sizeof *out);
     return false;
