@@ -56,6 +56,17 @@ def test_a_run_of_records_that_are_each_common_enough_is_found(dendrix, tmp_path
     assert result["specificity"] > 0.97
 
 
+def test_cells_pool_a_weak_signal_over_many_episodes(dendrix, tmp_path):
+    """A category has no history signals, so only the cells can use the order."""
+    for name, seed in (("train.csv", 1), ("test.csv", 2)):
+        rng = random.Random(seed)
+        faults = [row % 100 >= 70 for row in range(15000)]
+        lines = [f"{'ab'[fault ^ (rng.random() < 0.2)]},{int(fault)}" for fault in faults]
+        (tmp_path / name).write_text("\n".join(["state,fault", *lines]) + "\n")
+    dendrix("train", "train.csv", "-o", "m.json", "--label", "fault", "--normal", 0, "--ordered")
+    assert dendrix.json("evaluate", "m.json", "test.csv")["accuracy"] > 0.94  # alone, 0.8
+
+
 @pytest.mark.parametrize(("drift", "most"), [(0.0, 0.03), (0.001, 0.06)])
 def test_a_drifting_sensor_does_not_flood_the_stream(dendrix, tmp_path, drift, most):
     plant(tmp_path / "train.csv", 6000, 1, faults=False, drift=drift)

@@ -165,8 +165,7 @@ static dx_status ignore_order(const dx_training *training, dx_stream_model *mode
     fitted->search_discarded = false;
     DX_TRY(dx_learned.fit(training, fitted, error));
     model->detector.history_count = 0;
-    if (training->held_out_scores)
-        training->held_out_scores[0] = NAN;
+    training->held_out_scores[0] = NAN;
     dx_stream_row_by_row(model, fitted->state);
     return DX_OK;
 }
@@ -211,10 +210,10 @@ static dx_status fit_stream(dx_stream_fit *fit, dx_stream_model *model, dx_fitte
     if (!order_tells)
         return ignore_order(training, model, fitted, error);
     DX_TRY(dx_tune_cells(fit, model, fitted, error));
-    /* Where many episodes show no use for order, shuffled folds fit the finer scorer. */
-    const dx_pooling *pooling = &model->detector.pooling;
-    if (fit->eventful && !model->scored_history && pooling->lifespan == 0 &&
-        pooling->danger_weight == 0)
+    bool order_helps = true;
+    if (fit->eventful && !model->scored_history)
+        DX_TRY(dx_order_helps(fit, model, &order_helps, error));
+    if (!order_helps)
         return ignore_order(training, model, fitted, error);
     settle(fit, model);
     return DX_OK;

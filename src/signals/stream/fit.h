@@ -30,6 +30,7 @@ typedef struct dx_stream_fit {
     bool eventful; /* there are so many episodes that held-out stretches can be trusted */
 
     dx_objective objective;
+    size_t later;            /* the first of the rows on which a late change must prove itself */
     float *logits, *dangers; /* of each row, held out; zero without a scorer, or without gauges */
 
     float *worker_values;    /* [worker][2][rows] */
@@ -85,5 +86,9 @@ dx_status dx_fit_gauges(dx_stream_fit *fit, dx_error *error);
 /* Sets the model's pooling and calibration, and the training's held-out scores. */
 dx_status dx_tune_cells(dx_stream_fit *fit, dx_stream_model *model, dx_fitted *fitted,
                         dx_error *error);
+
+/* Whether the tuned cells beat a model of independent rows, on the last rows. */
+dx_status dx_order_helps(const dx_stream_fit *fit, const dx_stream_model *model, bool *helps,
+                         dx_error *error);
 
 #endif

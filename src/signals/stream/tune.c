@@ -204,9 +204,7 @@ static dx_status scan_mix(const tuner *t, const float *mix, dx_pooling *best, do
         double value = i == 0
                            ? scan_biases(t, &pooling, alone, alone)
                            : scan_biases(t, &pooling, fmin(alone, means[0]), fmax(alone, means[1]));
-        /* Pooling at all is a larger step than pooling for longer. */
-        bool first_pooling = i > 0 && best->lifespan == 0 && t->fit->eventful;
-        if (i == 0 || wins(value, *best_value, first_pooling ? MIX_SHARE : LIFESPAN_SHARE)) {
+        if (i == 0 || wins(value, *best_value, LIFESPAN_SHARE)) {
             *best_value = value;
             *best = pooling;
         }
@@ -433,10 +431,11 @@ static dx_status tune(tuner *t, dx_stream_fit *fit, dx_stream_model *model, dx_f
     }
     model->detector.pooling = t->detector.pooling;
     fit->objective = t->objective;
+    fit->later = t->later;
     float *pooled = t->k;
     run_all(t, &t->detector.pooling, pooled);
     calibrate(t, pooled, model);
-    for (size_t i = 0; training->held_out_scores && i < t->fit->rows; i++)
+    for (size_t i = 0; i < t->fit->rows; i++)
         training->held_out_scores[i] = dx_stream_score(model, pooled[i]);
     return DX_OK;
 }
