@@ -10,25 +10,26 @@
 typedef struct dx_engine dx_engine;
 
 /* Bytes with no terminator. An empty text may be NULL. */
-typedef struct dx_text {
+typedef struct dx_engine_bytes {
     const char *bytes;
     size_t size;
-} dx_text;
+} dx_engine_bytes;
 
 /* The engine copies what it keeps. */
 typedef struct dx_engine_record {
-    const float *values; /* as for dx_score_row */
-    double time;         /* seconds since 1970, or NaN; it may step back */
-    dx_text antigen;     /* records with none share one; ignored if the model has no antigens */
-    dx_text peer;
-    dx_text attachment; /* the caller's; it comes back with the verdict, and is saved with it */
+    const float *values;     /* as for dx_score_row */
+    double time;             /* seconds since 1970, or NaN; it may step back */
+    dx_engine_bytes antigen; /* records with none share one; ignored if the model has no antigens */
+    dx_engine_bytes peer;
+    dx_engine_bytes
+        attachment; /* the caller's; it comes back with the verdict, and is saved with it */
 } dx_engine_record;
 
 /* The texts last until the next push or restore. */
 typedef struct dx_engine_verdict {
     uint64_t record; /* counts from 0 */
     double time;     /* these three are as pushed */
-    dx_text antigen, attachment;
+    dx_engine_bytes antigen, attachment;
     double score;
     double logit;   /* the score is 1 / (1 + exp(-logit)); NaN for a method with no parts */
     double mcav;    /* the anomalous share of the antigen's last 32 or so verdicts */
