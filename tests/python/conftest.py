@@ -1,5 +1,6 @@
 """Fixtures for tests of the installed package."""
 
+import os
 import subprocess
 import sysconfig
 from pathlib import Path
@@ -7,6 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+
+# Without this, scikit-learn skips one of its checks.
+os.environ.setdefault("SCIPY_ARRAY_API", "1")
 
 
 @pytest.fixture(scope="session")
