@@ -122,6 +122,17 @@ def test_a_drawn_column_curve_goes_the_way_of_the_data(made):
     assert curves[0][-1][1] < curves[0][0][1]  # the strongest column rises, and y points down
 
 
+def test_the_pair_that_decides_the_label_is_shown_first(dendrix, tmp_path):
+    draw = random.Random(2)
+    rows = [[draw.gauss(0, 1) for _ in range(4)] for _ in range(2000)]
+    lines = [f"{a},{b},{c},{d},{'attack' if b * d > 0 else 'normal'}\n" for a, b, c, d in rows]
+    (tmp_path / "xor.csv").write_text("a,b,c,d,label\n" + "".join(lines))
+    dendrix("train", "xor.csv", "-o", "model.json")
+    dendrix("explain", "model.json", "--report", "xor.html")
+    pairs = re.findall(r"(\w) \u00d7 (\w)", Page(tmp_path / "xor.html").text)
+    assert sorted(pairs[0]) == ["b", "d"]
+
+
 def test_rows_of_one_class_still_get_a_page(dendrix, tmp_path):
     rows = [f"{i % 7},{i % 5 + 3 * (i % 2)},{'attack' if i % 2 else 'normal'}\n" for i in range(60)]
     (tmp_path / "both.csv").write_text("a,b,label\n" + "".join(rows))
