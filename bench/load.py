@@ -146,6 +146,7 @@ def main() -> None:
             path = (arguments.cache or Path(scratch)) / case.file
             if not path.exists():
                 case.write(arguments.data, path)
+            time.sleep(0.5)  # until the idle threads of NumPy and the peers stop spinning
             command = [BUILD / "programs/load", path, str(arguments.threads), str(REPEATS)]
             ours = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
             peers = time_peers(path, case.header)

@@ -6,7 +6,7 @@
 #define HEAD_LINES 32
 /* A block should fit a core's cache, and yet give each column a chunk worth its bookkeeping. */
 #define BLOCK_BYTES ((size_t)384 << 10)
-#define BLOCK_BYTES_A_COLUMN ((size_t)8 << 10)
+#define BLOCK_BYTES_A_COLUMN ((size_t)3 << 10)
 #define BLOCK_BYTES_AT_MOST ((size_t)8 << 20)
 
 static void returns_to_newlines(char *bytes, size_t size)

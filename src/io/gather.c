@@ -10,6 +10,7 @@
 #define BLOCKS_A_THREAD_AT_MOST 16
 #define ROW_OVERHEAD 8 /* what training needs for a row, however well its values pack */
 #define WORD_OVERHEAD 48
+#define SPIN_SECONDS 300e-6
 #define SUSPECT_EXPANSION 500
 
 dx_status dx_gather_start(dx_gather *gather, const dx_options *options, const dx_schema *schema,
@@ -118,13 +119,22 @@ static void parse_piped(round_state *round)
     dx_team_run(gather->team, round->count, parse_dealt, round);
 }
 
+/* Reading a block usually takes less time than falling asleep and waking. */
+static void lock_soon(pthread_mutex_t *lock)
+{
+    for (double until = dx_seconds() + SPIN_SECONDS; dx_seconds() < until;)
+        if (pthread_mutex_trylock(lock) == 0)
+            return;
+    pthread_mutex_lock(lock);
+}
+
 /* Each thread reads its own block, so the text is in its cache and reading overlaps parsing. */
 static void parse_block(void *context, size_t task, size_t worker_index)
 {
     (void)task;
     round_state *round = context;
     dx_worker *worker = &round->gather->workers[worker_index];
-    pthread_mutex_lock(&round->lock);
+    lock_soon(&round->lock);
     dx_piece *piece = deal(round, worker);
     pthread_mutex_unlock(&round->lock);
     if (piece && piece->status == DX_OK)

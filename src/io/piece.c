@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 #define MISSING DX_NO_WORD
 #define NO_PART (-1)
@@ -10,7 +9,6 @@
 #define MEMOISED_WORDS 100
 #define MOST_CELLS ((size_t)1 << 27)
 #define WORDS_AT_ONCE 64
-#define PAGE ((size_t)4096)
 #define TIMES_TO_TELL 8
 
 /* The codes of short fields that were met lately, which spares most words all other work. */
@@ -328,18 +326,6 @@ static size_t stored_size(dx_array values, size_t rows)
     return dx_divide_up((values.stride ? rows : 1) * dx_type_size(values.type), 8) * 8;
 }
 
-/* One call is cheaper than a fault for each fresh page. Where it fails, the faults do the work. */
-static void fault_in(char *memory, size_t size)
-{
-#ifdef MADV_POPULATE_WRITE
-    size_t skipped = (PAGE - (uintptr_t)memory % PAGE) % PAGE;
-    if (memory && size > skipped + 8 * PAGE)
-        madvise(memory + skipped, (size - skipped) / PAGE * PAGE, MADV_POPULATE_WRITE);
-#else
-    (void)memory, (void)size;
-#endif
-}
-
 /* Completes every part, and moves its numbers into the piece, each in its narrowest type. */
 static bool store(dx_piece *piece, dx_worker *worker)
 {
@@ -359,7 +345,6 @@ static bool store(dx_piece *piece, dx_worker *worker)
         piece->memory += stored_size(part->numbers, rows);
     }
     char *memory = dx_new(&piece->arena, char, piece->memory);
-    fault_in(memory, piece->memory);
     for (size_t i = 0; memory && i < piece->names.count; i++) {
         dx_array *numbers = &piece->parts[i].numbers;
         if (piece->parts[i].number_count == 0)
