@@ -35,7 +35,7 @@ def main() -> None:
         folder = Path(scratch)
         model = folder / "model.json"
         flags = ["--label=label", "--normal=normal", "--time=ts", "--antigen=id.orig_h"]
-        test = simulate(folder / "test.log", "--labels", "--attacks=3", "--start-day=7")
+        test = simulate(folder / "test.log", "--labels", "--attacks=3", "--start-day=7", "--seed=3")
         train = simulate(folder / "train.log", "--labels", "--attacks=3")
         report("Simulated week", train, test, flags, model)
         train = simulate(folder / "train.log", "--labels")

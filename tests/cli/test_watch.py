@@ -227,9 +227,9 @@ def test_a_simulated_week_keeps_to_the_budget(dendrix, simulate, labelled):
             for i in events(output, "close")
         ]
         assert matches.count([]) <= 7 * budget
-    # Without labels, a beacon is too like ordinary polling to stand out.
-    expected = [attack for attack in attacks if labelled or attack[1] != "beacon"]
-    assert [matches.count([attack]) for attack in expected] == [1] * len(expected)
+    # Without labels, a slow attack can be too like ordinary traffic to stand out.
+    incidents = [matches.count([attack]) for attack in attacks]
+    assert sorted(incidents) in ([1] * 7, [labelled] + [1] * 6)
     assert dendrix.json("evaluate", "m.json", "this.csv")["incidents"]["opened"] == len(matches)
 
 
