@@ -2,8 +2,8 @@
  *
  *     calls FEATURE FILE MODEL [NAME=VALUE]...
  *
- * FEATURE is one of `features` below. Loading the file and the model is not timed, except by `load`.
- * `record` gives the time for one row; so does `lightgbm-record`, for which
+ * FEATURE is one of `features` below. Loading the file and the model is not timed, except by
+ * `load`. `record` gives the time for one row; so does `lightgbm-record`, for which
  * LIGHTGBM_LIBRARY and LIGHTGBM_MODEL name LightGBM's library and its model of the same table. */
 #include "model/model.h"
 
@@ -138,12 +138,19 @@ static const struct feature {
     const char *name;
     dx_status (*run)(subject *s);
     bool per_record;
-} features[] = {{"load", load},       {"train", train},         {"cv", cv},
-                {"predict", predict}, {"evaluate", evaluate},   {"explain", explain},
-                {"watch", watch},     {"compare", compare},     {"record", record, true},
+} features[] = {{"load", load},
+                {"train", train},
+                {"cv", cv},
+                {"predict", predict},
+                {"evaluate", evaluate},
+                {"explain", explain},
+                {"watch", watch},
+                {"compare", compare},
+                {"record", record, true},
                 {"lightgbm-record", lightgbm_record, true}};
 
-/* Every feature is read, as a caller would have them all, even those that the model does not need. */
+/* Every feature is read, as a caller would have them all, even those that the model does not need.
+ */
 static dx_status copy_records(subject *s)
 {
     dx_schema schema = {0};
@@ -154,7 +161,8 @@ static dx_status copy_records(subject *s)
     s->record_count = dx_min(RECORDS, s->table->rows);
     s->records = dx_new(&s->arena, float, (s->record_count * schema.feature_count));
     for (size_t i = 0; status == DX_OK && i < s->record_count * schema.feature_count; i++)
-        dx_frame_read(&frame, i % schema.feature_count, i / schema.feature_count, 1, &s->records[i]);
+        dx_frame_read(&frame, i % schema.feature_count, i / schema.feature_count, 1,
+                      &s->records[i]);
     dx_frame_free(&frame);
     dx_schema_free(&schema);
     return status;

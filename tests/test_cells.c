@@ -71,7 +71,9 @@ static void draw_rows(trial *t)
         size_t style = dx_random_below(&t->random, 4);
         for (size_t j = 0; j < t->inputs; j++) {
             float value = (float)dx_random_unit(&t->random);
-            values[j] = style == 0 ? value : style == 1 ? floorf(value * 1.2F) : roundf(value * 4) / 4;
+            values[j] = style == 0   ? value
+                        : style == 1 ? floorf(value * 1.2F)
+                                     : roundf(value * 4) / 4;
         }
         if (style == 3)
             memmove(values, t->values + dx_random_below(&t->random, row + 1) * t->inputs,
@@ -101,7 +103,8 @@ static void draw_candidates(trial *t)
 {
     float *thresholds = dx_new(&t->arena, float, t->cells.count);
     for (size_t i = 0; i < t->cells.count; i++)
-        thresholds[i] = i % 7 == 6 ? -1 : (float)round(4 * (3 + dx_random_gaussian(&t->random))) / 4;
+        thresholds[i] =
+            i % 7 == 6 ? -1 : (float)round(4 * (3 + dx_random_gaussian(&t->random))) / 4;
     t->cells.migration_thresholds = thresholds;
     double *matrix = dx_new(&t->arena, double, 3 * t->inputs);
     float *csm = dx_new(&t->arena, float, t->rows);
@@ -187,9 +190,9 @@ static void kernels_give_the_reference_votes_for_any_batch_and_width(void **stat
 static void kernels_give_the_reference_votes_for_any_population(void **state)
 {
     (void)state;
-    const uint32_t shapes[][2] = {{1, 1},   {2, 2},    {7, 3},    {9, 1},    {11, 10},  {64, 4},
-                                  {68, 4},  {100, 15}, {100, 16}, {120, 10}, {121, 10}, {129, 10},
-                                  {300, 1}, {255, 255}, {1000, 37}};
+    const uint32_t shapes[][2] = {{1, 1},    {2, 2},    {7, 3},    {9, 1},     {11, 10},
+                                  {64, 4},   {68, 4},   {100, 15}, {100, 16},  {120, 10},
+                                  {121, 10}, {129, 10}, {300, 1},  {255, 255}, {1000, 37}};
     for (size_t i = 0; i < DX_COUNT(shapes); i++)
         check(600 + i, 3, 7, shapes[i][0], shapes[i][1]);
 }

@@ -59,8 +59,8 @@ VECTOR_OP part_float part_lookup(const float *table, size_t size, part_float ind
     if (size <= 64)
         return part_lookup_64(table, at);
     if (size > 128)
- return _mm512_i32gather_ps(at, table, sizeof(float));
-return part_select(_mm512_test_epi32_mask(at, _mm512_set1_epi32(64)),
+        return _mm512_i32gather_ps(at, table, sizeof(float));
+    return part_select(_mm512_test_epi32_mask(at, _mm512_set1_epi32(64)),
                        part_lookup_64(table + 64, at), part_lookup_64(table, at));
 }
 VECTOR_OP part_float part_load_every_other(const float *from, int odd)
