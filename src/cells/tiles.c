@@ -153,7 +153,7 @@ static void prepare_workspace(const builder *b, workspace *w, dx_arena *arena)
     w->keys = dx_new(arena, uint64_t, rows);
     w->spare = dx_new(arena, uint64_t, rows);
     w->inputs = dx_new(arena, uint32_t, entries);
-    w->values = dx_new(arena, float, entries *DX_BUNDLE_ROWS);
+    w->values = dx_new(arena, float, (entries * DX_BUNDLE_ROWS));
 }
 
 static bool build_all(dx_tiles *tiles, const dx_pool_rows *rows, dx_team *team, dx_arena *arena)
