@@ -118,8 +118,8 @@ static void write_file(size_t index, recipe r, size_t *serial)
         bool bad = dx_random_unit(&random) < r.anomalies;
         double x = dx_random_gaussian(&random) + 2.5 * bad;
         double y = dx_random_gaussian(&random) * (1 + bad);
-        x = r.levels ? round(x * r.levels) : x;
-        y = r.levels ? round(y * r.levels) : y;
+        x = r.levels > 0 ? round(x * r.levels) : x;
+        y = r.levels > 0 ? round(y * r.levels) : y;
         const char *zone = zones[r.anomalies == 0 ? 0 : dx_random_below(&random, 5)];
         const char *state = bad ? "stop" : "go";
         size_t weight = row % 4;

@@ -86,6 +86,7 @@ dx_status dx_link_gather(dx_link *link, dx_parcel mine, dx_audience to, dx_arena
         return dx_no_memory(error);
     DX_TRY(dx_link_agree(link, DX_OK, error)); /* that all have found the room */
     DX_TRY(transfer(link, mine.bytes, sizes, joined, to, error));
+    link->received += total;
     for (size_t i = 0; hears(link, to) && i < count; joined += sizes[i++])
         (*all)[i] = (dx_parcel){joined, sizes[i]};
     return DX_OK;

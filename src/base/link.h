@@ -11,7 +11,8 @@
 
 typedef struct dx_link {
     dx_shards shards;
-    bool broken; /* every shard knows of a failure, so nothing more is sent */
+    size_t received; /* bytes, its own included */
+    bool broken;     /* every shard knows of a failure, so nothing more is sent */
 } dx_link;
 
 /* Without shards in the options, this is shard 0 of 1. */

@@ -213,10 +213,7 @@ static dx_status unpack_rows(const dx_shard *shard, const dx_parcel *all, dx_tab
                            : dx_unpack_numbers(&in, rows, c);
         fine = fine && dx_unpack_numbers(&in, rows, weights);
     }
-    if (!fine)
-        return dx_no_memory(error);
-    dx_note(shard->options, "%zu weighted rows stand for the %zu", table->rows, shard->all_rows);
-    return classify(table, error);
+    return fine ? classify(table, error) : dx_no_memory(error);
 }
 
 dx_status dx_shard_condense(dx_shard *shard, size_t room, dx_error *error)

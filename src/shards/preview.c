@@ -139,8 +139,8 @@ static dx_status join(dx_shard *shard, const dx_parcel *all, dx_loader *joined, 
         if (!unpack_drafts(shard, all[rank], gather))
             return dx_no_memory(error);
     if (gather->rows < shard->all_rows)
-        dx_note(shard->options, "choosing the columns on %zu of the %zu rows", gather->rows,
-                shard->all_rows);
+        dx_note(shard->options, "choosing the label and the features on %zu of the %zu rows",
+                gather->rows, shard->all_rows);
     DX_TRY(dx_loader_table(joined, &shard->sample, error));
     return dx_loader_choose_roles(joined, shard->sample, error);
 }

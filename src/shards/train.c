@@ -43,7 +43,14 @@ static dx_status collect(dx_shard *shard, dx_error *error)
     bool weighs = dx_method_at(dx_option_choice(shard->options, dx_method_option)) == &dx_learned;
     DX_TRY(dx_shard_preview(shard, weighs ? dx_divide_up(room, PREVIEW_PARTS) : room, error));
     DX_TRY(dx_shard_settle(shard, error));
-    return weighs ? dx_shard_condense(shard, room, error) : DX_OK;
+    if (weighs)
+        DX_TRY(dx_shard_condense(shard, room, error));
+    if (shard->sample)
+        dx_note(shard->options,
+                "training on %zu%s rows that stand for all %zu; the shards sent %zu MB",
+                shard->sample->rows, weighs ? " weighted" : "", shard->all_rows,
+                dx_divide_up(shard->link.received, 1000000));
+    return DX_OK;
 }
 
 /* Leaves `*table` NULL on every shard but the first. */
