@@ -382,6 +382,9 @@ DX_API dx_status dx_stream_flush(dx_stream *stream, dx_error *error);
 /* The end of the input: ends its last line, gives the last verdicts and closes every incident. */
 DX_API dx_status dx_stream_finish(dx_stream *stream, dx_error *error);
 
+/* For an input that is cut short: flushes, and closes every incident. Half a line stays unread. */
+DX_API dx_status dx_stream_stop(dx_stream *stream, dx_error *error);
+
 /* Replaces the list of antigens that open no incidents: a name, address or CIDR range on each line,
  * with # for comments. After a failure the old list stays. */
 DX_API dx_status dx_stream_mute(dx_stream *stream, const char *list, dx_error *error);

@@ -37,6 +37,7 @@ void reference_votes(const dx_cells *cells, const float *csm, const float *k, si
         for (size_t s = 0; s < cells->samples; s++) {
             size_t chosen = deck[s * round_rows + row % round_rows];
             cell *c = &pool[chosen];
+            require(c->sampled, "cell %zu is not in the pool", chosen);
             c->sampled[c->sampled_count++] = row;
             c->csm += csm[row];
             c->k += k[row];
