@@ -158,6 +158,12 @@ VECTOR_OP vfloat v_lookup(const float *table, size_t size, vfloat index)
     return index;
 }
 
+/* table[index], reading nothing else. */
+VECTOR_OP vfloat v_gather(const float *table, vfloat index)
+{
+    return v_lookup(table, SIZE_MAX, index);
+}
+
 /* Adds the lanes, halves first. */
 VECTOR_OP float v_sum(vfloat a)
 {

@@ -125,7 +125,7 @@ static dx_status assemble(learning *l, dx_error *error)
 {
     dx_arena *arena = &l->fitted->arena;
     dx_learned_model *model = dx_new(arena, dx_learned_model, 1);
-    float *quantiles = dx_new(arena, float, l->sample.features *DX_QUANTILES);
+    float *quantiles = dx_new(arena, float, (l->sample.features * DX_QUANTILES));
     if (arena->failed)
         return dx_no_memory(error);
     *model = (dx_learned_model){.features = l->sample.features, .quantiles = quantiles};

@@ -141,9 +141,9 @@ static void read_tables(reader *r, const json_t *saved, dx_signal *signal, dx_ac
     const size_t depth = json_array_size(
         read_array(r, json_array_get(array, 0), "inputs", DX_MIN_DEPTH, DX_MAX_DEPTH));
     uint8_t *tested = dx_new(r->arena, uint8_t, count * depth);
-    float *cuts = dx_new(r->arena, float, count *depth);
+    float *cuts = dx_new(r->arena, float, (count * depth));
     float *cells = dx_new(r->arena, float, count << depth);
-    account->pass_rates = dx_new(r->arena, float, count *depth);
+    account->pass_rates = dx_new(r->arena, float, (count * depth));
     for (size_t i = 0; !r->arena->failed && !r->fault && i < count; i++) {
         const json_t *item = json_array_get(array, i);
         const json_t *inputs = read_array(r, item, "inputs", depth, depth);
@@ -189,7 +189,7 @@ dx_status dx_learned_load(json_t *saved, const dx_schema *schema, dx_fitted *fit
     model->features = r.features;
     model->scorer.bias = read_term(&r, saved, "bias");
     model->threshold = read_term(&r, saved, "threshold");
-    model->quantiles = dx_new(r.arena, float, r.features *DX_QUANTILES);
+    model->quantiles = dx_new(r.arena, float, (r.features * DX_QUANTILES));
     read_floats(&r, saved, "quantiles", r.features * DX_QUANTILES, model->quantiles);
     read_signal(&r, json_object_get(saved, "evidence"), &model->scorer.evidence,
                 &model->accounts[DX_EVIDENCE]);

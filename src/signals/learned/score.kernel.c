@@ -136,25 +136,24 @@ VECTOR_OP vfloat curve_terms(const dx_curve_group *group, const float *row)
 /* `size` is how many of `inputs` may be read. */
 VECTOR_OP float sum_tables(const dx_lanes *lanes, const float *inputs, size_t size)
 {
+    static const float lane_numbers[DX_LANES] = {0, 1, 2,  3,  4,  5,  6,  7,
+                                                 8, 9, 10, 11, 12, 13, 14, 15};
     const dx_signal *signal = lanes->signal;
     const dx_test_group *test = lanes->tests;
-    float sums[4] = {0};
+    vfloat sum = v_splat(0);
     for (size_t first = 0; first < signal->table_count; first += DX_LANES) {
-        vfloat cell = v_splat(0);
+        vfloat cell = v_load(lane_numbers); /* the doublings make it the table's offset */
+        vmask real = v_greater(v_splat((float)(signal->table_count - first)), cell);
         for (size_t k = 0; k < signal->depth; k++, test++) {
             vfloat x = v_lookup(inputs, size, v_load_bytes(test->input));
             cell = v_add(cell, cell);
             cell = v_select(v_greater(x, v_load(test->cut)), v_add(cell, v_splat(1)), cell);
         }
-        uint8_t cells[DX_LANES];
-        v_store_bytes(cells, cell);
-        const float *table = signal->cells + (first << signal->depth);
-        UNROLLED
-        for (size_t lane = 0; lane < DX_LANES; lane++)
-            if (first + lane < signal->table_count)
-                sums[lane % 4] += table[(lane << signal->depth) + cells[lane]];
+        vfloat terms =
+            v_gather(signal->cells + (first << signal->depth), v_select(real, cell, v_splat(0)));
+        sum = v_select(real, v_add(sum, terms), sum);
     }
-    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    return v_sum(sum);
 }
 
 static float sum_row(const dx_lanes *lanes, const float *row)

@@ -217,7 +217,7 @@ void dx_tables_export(const dx_tables *t, size_t count, dx_arena *arena, dx_sign
     count = dx_min(count, t->count);
     dx_lookup *inputs = dx_new(arena, dx_lookup, t->input_count);
     uint8_t *tested = dx_new(arena, uint8_t, count * depth);
-    float *cuts = dx_new(arena, float, count *depth);
+    float *cuts = dx_new(arena, float, (count * depth));
     float *cells = dx_new(arena, float, count << depth);
     if (arena->failed)
         return;

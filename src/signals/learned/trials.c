@@ -292,7 +292,7 @@ static dx_normals pick_normals(const dx_trials *t, dx_trial *trial, size_t most)
 static void report_danger(dx_trials *t, dx_trial *trial, dx_source source)
 {
     const dx_signal *signal = &trial->danger[source];
-    float *ranks = dx_new(&trial->arena, float, signal->input_count *DX_SCORE_BLOCK);
+    float *ranks = dx_new(&trial->arena, float, (signal->input_count * DX_SCORE_BLOCK));
     for (size_t first = trial->first; ranks && first < trial->end; first += DX_SCORE_BLOCK) {
         size_t rows = dx_min(DX_SCORE_BLOCK, trial->end - first);
         float sums[DX_SCORE_BLOCK] = {0};
