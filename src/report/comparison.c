@@ -22,9 +22,14 @@ const char *dx_study_outline(const dx_report *report)
     if (most > 0)
         budget = dx_phrase(report->arena, " of %s%s evaluations", least < most ? "at most " : "",
                            dx_fixed(most, 0).text);
-    const char *where = study->set_count == 1
-                            ? study->sets[0].name
-                            : dx_phrase(report->arena, "%zu data sets", study->set_count);
+    size_t used = 0;
+    for (size_t i = 0; i < study->set_count; i++)
+        used += !study->sets[i].problem;
+    const char *where = study->sets[0].name;
+    if (used < study->set_count)
+        where = dx_phrase(report->arena, "%zu of %zu data sets", used, study->set_count);
+    else if (used > 1)
+        where = dx_phrase(report->arena, "%zu data sets", used);
     return dx_phrase(report->arena,
                      "%zu run%s%s on %s, with the same folds and seeds for every contender.", runs,
                      plural(runs), budget, where);

@@ -88,7 +88,7 @@ static void add_bands(drawn_curve *drawn, dx_axis *y)
 static void put_curves(section s, const dx_study_set *set, drawn_curve *curves, dx_series *series)
 {
     dx_axis x = {"Evaluations", 0, 0};
-    dx_axis y = {"Best fitness (%)", INFINITY, -INFINITY, .percent = true};
+    dx_axis y = {"Fitness (%)", INFINITY, -INFINITY, .percent = true};
     size_t count = 0;
     bool held_out = false;
     for (size_t i = 0; i < s.count; i++) {

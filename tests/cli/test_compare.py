@@ -200,7 +200,9 @@ def test_an_unusable_data_set_loses_no_other(dendrix, data, tmp_path, content):
     bad, good = dendrix.json("compare", "bad.csv", data, *QUICK, status=1)["data_sets"]
     assert bad["status"] == "unusable"
     assert untimed(good) == untimed(dendrix.json("compare", data, *QUICK)["data_sets"][0])
-    assert "bad.csv cannot be used" in dendrix("compare", "bad.csv", data, *QUICK, status=1).stdout
+    shown = dendrix("compare", "bad.csv", data, *QUICK, status=1).stdout
+    assert "bad.csv cannot be used" in shown
+    assert "on 1 of 2 data sets" in shown
 
 
 def test_a_study_lists_missing_sets_and_published_figures(dendrix, data, tmp_path):
