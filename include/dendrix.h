@@ -432,7 +432,8 @@ typedef struct dx_metrics {
 typedef struct dx_evaluation dx_evaluation;
 
 /* Compare verdicts with the label column that the model was trained on. Rows with no label are
- * left out. */
+ * left out. For a model trained without labels, dx_evaluate takes those of dx_table_assign_roles.
+ */
 DX_API dx_status dx_evaluate(const dx_model *model, const dx_table *table,
                              const dx_options *options, dx_evaluation **evaluation,
                              dx_error *error);

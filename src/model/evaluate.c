@@ -60,6 +60,13 @@ static dx_status check_labels(const dx_evaluation *evaluation, const dx_model *m
 dx_status dx_evaluate(const dx_model *model, const dx_table *table, const dx_options *options,
                       dx_evaluation **evaluation, dx_error *error)
 {
+    dx_model labelled = *model;
+    const dx_column *labels = dx_table_role(table, DX_ROLE_LABEL);
+    if (!model->schema.columns[DX_ROLE_LABEL] && labels) {
+        labelled.schema.columns[DX_ROLE_LABEL] = labels->name;
+        labelled.schema.labelling = table->labelling;
+        model = &labelled;
+    }
     dx_team *team = NULL;
     DX_TRY(dx_team_start(options, &team, error));
     dx_evaluation *made = NULL;

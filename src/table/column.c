@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define MOST_PREFETCHED_ROWS 1024
+
 #define EACH_TYPE(X, with)                                                                         \
     X(with, DX_I8, int8_t)                                                                         \
     X(with, DX_U8, uint8_t)                                                                        \
@@ -107,6 +109,12 @@ static void to_floats(const dx_array *values, const char *from, size_t count, vo
     switch (values->type) {
         EACH_TYPE(CONVERT, float)
     }
+    /* Scoring reads a block of each column in turn: more runs than the processor's own prefetching
+     * follows. */
+    size_t size = dx_type_size(values->type);
+    if (values->stride == (ptrdiff_t)size && count <= MOST_PREFETCHED_ROWS)
+        for (size_t at = count * size; at < 2 * count * size; at += 64)
+            __builtin_prefetch(from + at, 0, 2);
 }
 
 static void to_doubles(const dx_array *values, const char *from, size_t count, void *restrict out)
