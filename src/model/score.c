@@ -6,6 +6,10 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* How much one thread scores between reports of progress: some tens of milliseconds. */
+#define ROWS_PER_STEP ((size_t)1 << 18)
+#define RECORDS_PER_STEP ((size_t)1 << 14)
+
 dx_status dx_score(const dx_model *model, const dx_table *table, dx_team *team, double *scores,
                    dx_error *error)
 {
@@ -19,12 +23,83 @@ dx_status dx_score(const dx_model *model, const dx_table *table, dx_team *team, 
     return status;
 }
 
+/* Points `view` at some rows of `whole`. False means that memory ran out. */
+static bool show_rows(dx_column *view, const dx_column *whole, size_t first, size_t end)
+{
+    view->chunk_count = 0;
+    for (size_t i = 0; i < whole->chunk_count && whole->chunks[i].first_row < end; i++) {
+        dx_chunk chunk = whole->chunks[i];
+        size_t from = dx_max(first, chunk.first_row);
+        size_t to = dx_min(end, chunk.first_row + chunk.rows);
+        if (from >= to)
+            continue;
+        chunk.values.data = (const char *)chunk.values.data +
+                            (ptrdiff_t)(from - chunk.first_row) * chunk.values.stride;
+        if (!dx_column_append(view, chunk.values, to - from))
+            return false;
+    }
+    return true;
+}
+
+/* The frame is bound once, to a view of the table that then slides along it. */
+static dx_status score_in_steps(const dx_model *model, const dx_table *table,
+                                const dx_options *options, dx_team *team, double *scores,
+                                dx_error *error)
+{
+    dx_table view = *table;
+    view.columns = calloc(table->column_count + 1, sizeof *view.columns);
+    if (!view.columns)
+        return dx_no_memory(error);
+    for (size_t i = 0; i < table->column_count; i++) {
+        const dx_column *column = &table->columns[i];
+        view.columns[i] =
+            (dx_column){.name = column->name, .kind = column->kind, .words = column->words};
+    }
+    dx_frame frame;
+    dx_status status = dx_frame_bind(&frame, &model->schema, &view, error);
+    size_t step = ROWS_PER_STEP * dx_team_size(team);
+    for (size_t first = 0; status == DX_OK && first < table->rows; first += step) {
+        frame.rows = view.rows = dx_min(step, table->rows - first);
+        status = dx_progress(options, "scoring", (double)first / (double)table->rows, error);
+        for (size_t i = 0; status == DX_OK && i < table->column_count; i++)
+            if (!show_rows(&view.columns[i], &table->columns[i], first, first + frame.rows))
+                status = dx_no_memory(error);
+        if (status == DX_OK)
+            status = model->method->score(model->fitted.state, &frame, team, scores + first, error);
+    }
+    dx_frame_free(&frame);
+    for (size_t i = 0; i < table->column_count; i++)
+        free(view.columns[i].chunks);
+    free(view.columns);
+    return status;
+}
+
+typedef struct following {
+    const dx_options *options;
+    size_t rows;
+    double *scores;
+} following;
+
+static dx_status store_score(void *user, const dx_pulled *pulled, dx_error *error)
+{
+    const following *f = user;
+    f->scores[pulled->row] = pulled->score;
+    if ((pulled->row + 1) % RECORDS_PER_STEP != 0)
+        return DX_OK;
+    return dx_progress(f->options, "scoring", (double)pulled->row / (double)f->rows, error);
+}
+
 dx_status dx_predict(const dx_model *model, const dx_table *table, const dx_options *options,
                      double *scores, dx_error *error)
 {
+    if (model->schema.ordered)
+        return dx_engine_run_table(model, table, store_score,
+                                   &(following){options, table->rows, scores}, error);
     dx_team *team = NULL;
     DX_TRY(dx_team_start(options, &team, error));
-    dx_status status = dx_score(model, table, team, scores, error);
+    dx_status status = dx_scores_rows_alone(model) && table->rows > ROWS_PER_STEP
+                           ? score_in_steps(model, table, options, team, scores, error)
+                           : dx_score(model, table, team, scores, error);
     dx_team_finish(team);
     return status;
 }

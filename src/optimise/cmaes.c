@@ -119,7 +119,7 @@ static void *start(const dx_search_space *space)
     size_t n = space->dimensions;
     self->band = n <= dx_option_integer(space->options, &known[FULL]) ? n : 1;
     self->first_sigma = dx_option_number(space->options, &known[SIGMA]);
-    self->y = dx_new(arena, double, space->population *n);
+    self->y = dx_new(arena, double, (space->population * n));
     self->ranking = dx_new(arena, dx_ranked, space->population);
     self->weights = dx_new(arena, double, space->population);
     self->covariance = dx_new(arena, double, n * self->band);

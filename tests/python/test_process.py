@@ -5,8 +5,9 @@ import multiprocessing
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
-from dendrix import DCAClassifier
+from dendrix import DCAClassifier, _core
 from numpy.testing import assert_array_equal
 
 
@@ -34,3 +35,15 @@ def test_threads_share_a_model(flows):
     with ThreadPoolExecutor(4) as pool:
         for scores in pool.map(model.anomaly_score, [flows[0]] * 16):
             assert_array_equal(scores, model.anomaly_score(flows[0]))
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+def test_a_signal_stops_scoring_part_of_the_way(ordered):
+    X = np.random.default_rng(0).random((200, 20))
+    model = DCAClassifier(ordered=ordered, n_jobs=1).fit(X, X.sum(axis=1) > 10)
+    table = model._table(np.broadcast_to(X[0], (10**8, 20)))
+    scores = np.zeros(10**8)  # pages that are never written take no memory
+    threading.Timer(0.1, _thread.interrupt_main).start()
+    with pytest.raises(KeyboardInterrupt):
+        _core.predict(model._model.handle, table, model._running(), scores)
+    assert scores[-1] == 0
