@@ -139,9 +139,8 @@ def fit_logistic(train: Rows) -> Callable[[Rows], np.ndarray]:
 def fit_ebm(train: Rows) -> Callable[[Rows], np.ndarray]:
     from interpret.glassbox import ExplainableBoostingClassifier
 
-    # One bag in place of fourteen, and a bound on the rounds for large files: hours become minutes.
-    rounds = 50000 if len(train.anomalous) < 2000 else 1000
-    model = ExplainableBoostingClassifier(outer_bags=1, max_rounds=rounds, n_jobs=1)
+    # Its defaults would take hours over all these fits.
+    model = ExplainableBoostingClassifier(outer_bags=1, interactions=10, max_rounds=500, n_jobs=1)
     model.fit(train.features, train.anomalous)
     return lambda rows: model.predict_proba(rows.features)[:, 1]
 

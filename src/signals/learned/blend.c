@@ -6,9 +6,8 @@
 /* The prior on the weights, as precisions: the two logits should add up to one, in the given
  * proportion, and danger should count for nothing. */
 #define TABLES_SHARE 0.5
-#define SUM_PRECISION 4.0
+#define PRECISION 4.0
 #define SHARE_PRECISION 8.0
-#define DANGER_PRECISION 4.0
 /* What a source must save to stay: log-likelihood, and a share of the loss. */
 #define DANGER_FEE 2.5
 #define SHARE_FEE 0.002
@@ -114,7 +113,7 @@ static regression set_up(const dx_held_out *held, const bool *used)
             continue;
         size_t k = r.count++;
         r.column[k] = held->said[source];
-        r.precision[k][k] = source <= DX_TABLES ? SUM_PRECISION : DANGER_PRECISION;
+        r.precision[k][k] = PRECISION;
         r.centre[k] = source <= DX_TABLES;
     }
     if (both) {
@@ -123,7 +122,7 @@ static regression set_up(const dx_held_out *held, const bool *used)
         r.centre[2] = TABLES_SHARE;
         for (size_t i = 1; i <= 2; i++)
             for (size_t j = 1; j <= 2; j++)
-                r.precision[i][j] = SUM_PRECISION + SHARE_PRECISION * across[i] * across[j];
+                r.precision[i][j] = PRECISION + SHARE_PRECISION * across[i] * across[j];
     }
     memcpy(r.value, r.centre, sizeof r.value);
     return r;

@@ -22,7 +22,7 @@ static void spoil(const dx_normals *normals, dx_random *random, dx_arena *arena,
         binned->codes = dx_new(arena, uint8_t, dx_padded(2 * count));
     for (size_t i = 0; !arena->failed && i < 2 * count; i++) {
         double chance = i < count ? 1 : dx_random_unit(random);
-        size_t from = chance < swapped ? dx_random_below(random, count) : i % count;
+        size_t from = chance < swapped ? dx_random_below(random, count) : i < count ? i : i - count;
         size_t value = levels ? levels[normals->rows[from]] : codes[normals->rows[from]];
         if (chance < swapped * UNIFORM)
             value = 1 + dx_random_below(random, levels ? binned->level_count - 1 : DX_CUTS);

@@ -159,10 +159,10 @@ VECTOR_OP float sum_tables(const dx_lanes *lanes, const float *inputs, size_t si
 static float sum_row(const dx_lanes *lanes, const float *row)
 {
     const dx_signal *signal = lanes->signal;
-    const size_t size = signal->input_count <= 64 ? 64 : DX_MAX_INPUTS;
     float inputs[DX_MAX_INPUTS];
     if (PART_LANES == 1)
         return dx_signal_sum(signal, row, inputs);
+    const size_t size = signal->input_count <= 64 ? 64 : DX_MAX_INPUTS;
     if (signal->table_count)
         memset(inputs, 0, size * sizeof *inputs);
     dx_signal_inputs(signal, row, inputs);
