@@ -1,7 +1,9 @@
 """Training on ordered rows, and scoring them."""
 
 import csv
+import gzip
 import io
+import itertools
 import json
 import math
 import random
@@ -54,6 +56,15 @@ def test_a_run_of_records_that_are_each_common_enough_is_found(dendrix, tmp_path
     result = dendrix.json("evaluate", "m.json", "test.csv")
     assert result["recall"] > 0.9
     assert result["specificity"] > 0.97
+
+
+def test_a_contaminated_training_file_keeps_to_the_false_alarm_rate(dendrix, tmp_path, shared):
+    with gzip.open(shared / "data/streams/luflow/2020.07.08.sorted.csv.gz", "rt") as day:
+        (tmp_path / "train.csv").write_text("".join(itertools.islice(day, 56378)))
+    flags = ["--all-normal", "--time", "ts", "--ignore", "label,time_start,time_end"]
+    dendrix("train", "train.csv", "-o", "m.json", *flags)
+    flagged = [float(score) > 0.5 for score in scores(dendrix("predict", "m.json", "train.csv"))]
+    assert 0 < sum(flagged) <= 0.01 * len(flagged)
 
 
 def test_cells_pool_a_weak_signal_over_many_episodes(dendrix, tmp_path):

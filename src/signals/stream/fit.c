@@ -88,10 +88,14 @@ static dx_status learn_widened(dx_stream_fit *fit, widened *w, dx_fitted *fitted
     for (size_t fold = dx_cut_folds(&thinned, starts); fold-- > 0;)
         memset(folds + starts[fold], (int)fold, starts[fold + 1] - starts[fold]);
     DX_TRY(dx_learned_fit_folds(&training, folds, !fit->eventful, fitted, logits, error));
-    if (thinned.count < fit->rows)
+    if (thinned.count < fit->rows || !training.classes)
         DX_TRY(score_all_rows(fit, &w->frame, fitted->state, error));
-    for (size_t i = 0; i < thinned.count; i++)
-        fit->logits[thinned.rows[i]] = logits[i];
+    /* Without labels, the final scorer may find a kind of row odder than the folds' scorers did,
+     * and oddness would magnify that. The higher logit keeps the false-alarm rate for both. */
+    for (size_t i = 0; i < thinned.count; i++) {
+        float *logit = &fit->logits[thinned.rows[i]];
+        *logit = training.classes ? logits[i] : fmaxf(*logit, logits[i]);
+    }
     return DX_OK;
 }
 

@@ -17,6 +17,8 @@
 #define TAIL_DEVIATIONS 4.0
 /* So many records that an antigen's own never move its baseline from the site's. */
 #define FULL_TRUST 1e30F
+/* A past tells much if it leaves less than this share of a feature's variance. */
+#define TELLING_PAST 0.5
 
 #define ODDNESS_SPAN 24.0F
 
@@ -192,6 +194,16 @@ static void fit_gauge(void *context, size_t index, size_t worker)
         dangers[i] = values[i] > dangers[i] ? values[i] : dangers[i];
 }
 
+/* Without labels the scorer already gives danger to an unusual value. Where the past says little,
+ * as of the size of a flow, a gauge would count that again, and such records would use up the false
+ * alarms that a long, mild attack needs. */
+static bool needs_gauge(const dx_stream_fit *fit, size_t feature)
+{
+    const dx_profile *profile = &fit->profiles[feature];
+    return profile->has_past &&
+           (fit->training->classes || profile->wanders || profile->surprise < TELLING_PAST);
+}
+
 static dx_status fit_all(gauging *g, dx_error *error)
 {
     dx_stream_fit *fit = g->fit;
@@ -203,7 +215,7 @@ static dx_status fit_all(gauging *g, dx_error *error)
     if (g->arena.failed)
         return dx_no_memory(error);
     for (size_t feature = 0; feature < fit->features; feature++)
-        if (fit->profiles[feature].has_past)
+        if (needs_gauge(fit, feature))
             add_gauge(g, fit->profiles[feature].start, DX_DEPARTURE, 0);
     list_counts(g);
     list_oddness(g);
