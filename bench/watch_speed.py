@@ -93,8 +93,8 @@ def soak(model: Path, records: int) -> None:
     summary = watch.communicate()[1].strip()
     if watch.returncode != 0:
         raise SystemExit(summary)
-    sizes = [size for size in sizes if size]
-    quarters = [f"{max(quarter):.1f} MB" for quarter in np.array_split(sizes, 4)]
+    sampled = np.array([size for size in sizes if size])
+    quarters = [f"{max(quarter):.1f} MB" for quarter in np.array_split(sampled, 4)]
     print_heading("Soak", "Memory, first quarter", "Second", "Third", "Last")
     print_row([summary, *quarters])
 

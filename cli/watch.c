@@ -21,7 +21,7 @@ typedef struct watcher {
     dx_model *model;
     dx_stream *stream;
     watch_input input;
-    bool unsaved;
+    bool started, unsaved;
     bool can_retry; /* a failure to save is then worth a note, not the end of the watch */
     double flush_due, save_due;
 } watcher;
@@ -158,11 +158,27 @@ static dx_status commit(watcher *w, dx_error *error)
 
 /* ---- The loop ------------------------------------------------------------------------------ */
 
+/* The first bytes of gzip, zstd, xz and zip, which would otherwise be lines of noise. */
+static dx_status refuse_packed(const watch_input *input, dx_error *error)
+{
+    static const char *const marks[] = {"\x1f\x8b", "\x28\xb5\x2f\xfd", "\xfd\x37zXZ", "PK\3\4"};
+    for (size_t i = 0; i < CLI_COUNT(marks); i++)
+        if (input->size >= strlen(marks[i]) && !memcmp(input->bytes, marks[i], strlen(marks[i])))
+            return cli_fail(error, DX_BAD_INPUT,
+                            "%s is compressed; unpack it into a pipe, or name the file without "
+                            "--follow and --state",
+                            input->path ? input->path : "standard input");
+    return DX_OK;
+}
+
 static dx_status step(watcher *w, watch_event event, dx_error *error)
 {
     dx_stream_counts before = dx_stream_count(w->stream);
     dx_status status = DX_OK;
-    if (event == WATCH_BYTES)
+    if (event == WATCH_BYTES && !w->started)
+        status = refuse_packed(&w->input, error);
+    w->started |= event == WATCH_BYTES;
+    if (status == DX_OK && event == WATCH_BYTES)
         status = dx_stream_feed(w->stream, w->input.bytes, w->input.size, error);
     else if (event == WATCH_NEW_FILE)
         status = dx_stream_end_file(w->stream, error);
@@ -175,6 +191,18 @@ static dx_status step(watcher *w, watch_event event, dx_error *error)
         w->save_due = 0; /* a replay would not flush here, and so might give other verdicts */
     }
     return status == DX_OK ? commit(w, error) : status;
+}
+
+/* Stopping a whole pipeline also ends the input, which is then no reason to present cells. A file
+ * with a checkpoint will be read further, and its logger may be halfway through a line. */
+static dx_status wind_up(const watcher *w, dx_error *error)
+{
+    if (cli_stop_signal)
+        return w->state ? DX_OK : dx_stream_stop(w->stream, error);
+    if (!w->state || !w->input.place.mid_line)
+        return dx_stream_finish(w->stream, error);
+    cli_note("the last line of %s has no end yet, so it is left for the next run", w->input.path);
+    return dx_stream_stop(w->stream, error);
 }
 
 static dx_status follow(watcher *w, dx_error *error)
@@ -192,11 +220,7 @@ static dx_status follow(watcher *w, dx_error *error)
     }
     if (status != DX_OK)
         return status;
-    /* Stopping a whole pipeline also ends the input, which is then no reason to present cells. */
-    if (!cli_stop_signal)
-        status = dx_stream_finish(w->stream, error);
-    else if (!w->state)
-        status = dx_stream_flush(w->stream, error);
+    status = wind_up(w, error);
     w->unsaved = true;
     w->save_due = 0;
     w->can_retry = false;

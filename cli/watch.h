@@ -10,7 +10,8 @@
 typedef struct watch_place {
     uint64_t in_file; /* 0 for a pipe, which has no place */
     uint64_t inode, offset, fingerprint;
-    double modified; /* the file's time when those bytes were read */
+    double modified;   /* the file's time when those bytes were read */
+    uint64_t mid_line; /* whether they end within a line */
 } watch_place;
 
 typedef struct watch_input {

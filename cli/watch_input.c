@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -182,7 +183,9 @@ static dx_status find_place(watch_input *input, watch_event *event, dx_error *er
     descriptor = open_path(input);
     if (descriptor >= 0) {
         if (input->place.offset > 0) {
-            cli_note("%s was truncated or replaced; reading it from the start", input->path);
+            cli_note("%s was truncated or replaced; reading it from the start. Any lines after "
+                     "byte %" PRIu64 " of the old file were not seen",
+                     input->path, input->place.offset);
             *event = WATCH_NEW_FILE;
         }
         use_file(input, descriptor, true);
@@ -236,6 +239,7 @@ static dx_status read_file(watch_input *input, watch_event *event, dx_error *err
     place->offset += input->size;
     place->modified = input->size > 0 ? seconds_of(about.stx_mtime) : place->modified;
     place->fingerprint = fingerprint(input->bytes + input->size, place->offset);
+    place->mid_line = size > 0 && input->buffer[size - 1] != '\n';
     if (input->size > 0)
         *event = WATCH_BYTES;
     else if (superseded)
@@ -274,7 +278,9 @@ dx_status watch_input_open(watch_input *input, dx_error *error)
     input->lost = input->path != NULL;
     if (!input->path)
         input->place = (watch_place){0};
-    else if (input->follow && access(input->path, F_OK) != 0)
+    if (!input->path && isatty(STDIN_FILENO))
+        cli_note("reading records from the keyboard; name a file, or pipe one in");
+    else if (input->path && input->follow && access(input->path, F_OK) != 0)
         cli_note("waiting for %s to appear", input->path);
     input->buffer = malloc(FINGERPRINT_BYTES + READ_BYTES);
     return input->buffer ? DX_OK : cli_fail(error, DX_NO_MEMORY, "out of memory");

@@ -103,13 +103,11 @@ static void show_incident(void *user, const dx_incident *incident)
            incident->anomalies, incident->records);
     show_span(incident->end - incident->start);
     printf("  [%016" PRIx64 "]\n", incident->id);
-    if (!closed) {
-        for (size_t i = 0; i < incident->reason_count && i < REASONS_SHOWN; i++)
-            show_reason(&incident->reasons[i]);
-        printf(INDENT "strongest: row %" PRIu64 ", score %.4f", incident->strongest_row,
-               incident->score);
-        show_carried(incident->carried, incident->carried_count);
-    }
+    for (size_t i = 0; i < incident->reason_count && i < REASONS_SHOWN; i++)
+        show_reason(&incident->reasons[i]);
+    printf(INDENT "strongest: row %" PRIu64 ", score %.4f", incident->strongest_row,
+           incident->score);
+    show_carried(incident->carried, incident->carried_count);
     fflush(stdout);
 }
 

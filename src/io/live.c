@@ -313,6 +313,16 @@ dx_live_counts dx_live_counted(const dx_live *live)
     return (dx_live_counts){live->counts.records, live->counts.malformed, live->records.strays};
 }
 
+dx_status dx_live_check(const dx_live *live, dx_error *error)
+{
+    return live->open ? dx_check_layout(&live->parser.layout, &live->reading, false, error) : DX_OK;
+}
+
+bool dx_live_is_keyed(const dx_live *live)
+{
+    return live->open && live->parser.layout.format->keyed;
+}
+
 bool dx_live_has_carried(const dx_live *live, size_t index)
 {
     const dx_records *records = &live->records;

@@ -66,6 +66,12 @@ dx_status dx_live_restore(dx_live *live, json_t *saved, dx_error *error);
 
 dx_live_counts dx_live_counted(const dx_live *live);
 
+/* Fails, naming the cause, if the header in force lacks a column that the schema needs. */
+dx_status dx_live_check(const dx_live *live, dx_error *error);
+
+/* Whether each record names its own columns, so that there is no header to check. */
+bool dx_live_is_keyed(const dx_live *live);
+
 /* Whether the text so far has had this carried column. */
 bool dx_live_has_carried(const dx_live *live, size_t index);
 

@@ -82,14 +82,17 @@ dx_status dx_stream_save(const dx_stream *stream, const dx_bookmark *bookmark, d
 
 /* ---- Handing over -------------------------------------------------------------------------- */
 
-/* `to` is new. Unless it can take up the log, `from` is left as it was. */
-static dx_status hand_over(dx_stream *from, dx_stream *to, dx_error *error)
+/* `to` is new. Unless it can take up the log, `from` is left as it was. `must_fit` is for a log
+ * that is still being read: after a restart, its header may be about to change with the model. */
+static dx_status hand_over(dx_stream *from, dx_stream *to, bool must_fit, dx_error *error)
 {
     dx_bytes log = {0};
     dx_status status = dx_log_reader_save(&from->log, (dx_sink){dx_bytes_add, &log}, error);
     if (status == DX_OK)
         status = dx_log_reader_restore(&to->log, dx_bytes_span(&log), error);
     free(log.bytes);
+    if (status == DX_OK && must_fit)
+        status = dx_live_check(to->log.live, error);
     if (status == DX_OK)
         status = dx_stream_conclude(from, true, error);
     to->counts = dx_stream_count(from);
@@ -157,7 +160,7 @@ static dx_status take_over(dx_stream *stream, const dx_span *sections, const fac
         old->mute = stream->mute;
         status = take_up(old, sections, known, error);
         if (status == DX_OK)
-            status = hand_over(old, stream, error);
+            status = hand_over(old, stream, false, error);
         old->mute = (dx_mute){0};
     }
     dx_stream_free(old);
@@ -200,7 +203,7 @@ static dx_status move_state(dx_stream *from, dx_stream *to, dx_error *error)
         status = compare_model(to->model, dx_bytes_span(&saved), &same, error);
     saved.size = 0;
     if (status == DX_OK)
-        status = same ? dx_stream_save(from, NULL, sink, error) : hand_over(from, to, error);
+        status = same ? dx_stream_save(from, NULL, sink, error) : hand_over(from, to, true, error);
     if (status == DX_OK && same)
         status = dx_stream_restore(to, saved.bytes, saved.size, NULL, error);
     free(saved.bytes);

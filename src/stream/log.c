@@ -2,6 +2,7 @@
 #include "stream/stream.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 #define BYTES_AT_ONCE ((size_t)128 << 10)
@@ -27,6 +28,44 @@ static void check_carried(dx_stream *stream)
                     stream->carry.names[i]);
 }
 
+/* JSON has no header to show that it is the wrong log, whose records would all be anomalies. One
+ * with no time, no antigen and under half of the model's columns is taken to be from such a log. */
+static bool is_foreign(const dx_stream *stream, const dx_live_record *record, dx_error *fault)
+{
+    const dx_schema *schema = &stream->model->schema;
+    if (!dx_live_is_keyed(stream->log.live) || !isnan(record->time) || record->antigen.size > 0)
+        return false;
+    const char *key = schema->columns[DX_ROLE_TIME];
+    key = key ? key : schema->columns[DX_ROLE_ANTIGEN];
+    const char *lacking = key;
+    size_t counts[2] = {0}; /* present, and missing */
+    for (size_t i = 0; i < schema->feature_count; i++) {
+        bool missing = isnan(record->values[i]);
+        counts[missing] += schema->features[i].needed;
+        if (!lacking && missing && schema->features[i].needed)
+            lacking = schema->features[i].name;
+    }
+    /* Where the model has neither, their absence says nothing, so every column must be missing. */
+    if (counts[false] >= counts[true] || (!key && counts[false] > 0))
+        return false;
+    dx_error_fill(fault, DX_BAD_INPUT,
+                  "it lacks '%s' and most of the model's columns; is this the right log?", lacking);
+    return true;
+}
+
+static dx_status take_record(dx_stream *stream, const dx_live_record *record, dx_error *error)
+{
+    if (!stream->log.checked) {
+        dx_error fault;
+        if (is_foreign(stream, record, &fault)) {
+            note_malformed(stream, record->line, &fault);
+            return DX_OK;
+        }
+        check_carried(stream);
+    }
+    return dx_stream_take(stream, record, error);
+}
+
 /* Columns that do not fit at the very start mean the wrong file or model. Later, the watch goes on.
  */
 static dx_status read_lines(dx_stream *stream, dx_error *error)
@@ -38,15 +77,17 @@ static dx_status read_lines(dx_stream *stream, dx_error *error)
         case DX_LIVE_WAITING:
             return DX_OK;
         case DX_LIVE_RECORD:
-            if (!stream->log.checked)
-                check_carried(stream);
-            DX_TRY(dx_stream_take(stream, &record, error));
+            DX_TRY(take_record(stream, &record, error));
             break;
         case DX_LIVE_MISMATCH:
             if (stream->counts.records == 0)
                 return dx_fail(error, DX_BAD_INPUT, "line %" PRIu64 ": %s", record.line,
                                fault.message);
-            note_malformed(stream, record.line, &fault);
+            stream->counts.malformed++;
+            dx_note(stream->options,
+                    "line %" PRIu64 ": %s. The records that follow are scored without it, which "
+                    "may raise false incidents; train on this log, and reload",
+                    record.line, fault.message);
             break;
         case DX_LIVE_MALFORMED:
             note_malformed(stream, record.line, &fault);

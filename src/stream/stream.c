@@ -213,6 +213,11 @@ dx_status dx_stream_finish(dx_stream *stream, dx_error *error)
     return dx_stream_conclude(stream, false, error);
 }
 
+dx_status dx_stream_stop(dx_stream *stream, dx_error *error)
+{
+    return dx_stream_conclude(stream, true, error);
+}
+
 dx_status dx_stream_mute(dx_stream *stream, const char *list, dx_error *error)
 {
     dx_mute mute = {0};

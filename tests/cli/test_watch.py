@@ -150,7 +150,7 @@ def test_names_stay_text_in_json_and_on_a_terminal(dendrix, site):
     os.close(screen)
     os.close(terminal)
     assert 'OPEN    a"\\?[31m?é: ' in shown
-    assert "sent = " in shown
+    assert all("sent = " in half for half in shown.split("closed  ", 1))
 
 
 def test_what_cannot_work_is_refused(dendrix, site):
@@ -161,6 +161,52 @@ def test_what_cannot_work_is_refused(dendrix, site):
     (dendrix.folder / "train.csv").write_text(flows(500, 1, [(200, 0)]))
     dendrix("train", "train.csv", "-o", "m.json", "--normal=fine", "--method=paper")
     assert "--ordered" in dendrix("watch", "m.json", input="", status=2).stderr
+
+
+def test_the_wrong_json_log_raises_no_incident(dendrix, site):
+    other = '{"when": 1, "user": "a", "seconds": null}\n' * 50
+    result = dendrix("watch", site, input=other, status=1)
+    assert result.stdout == ""
+    assert "line 1: it lacks 'ts'" in result.stderr
+    right = as_json_lines(flows(1000, 2, [(400, 1)]))
+    expected = dendrix("watch", site, input=right).stdout
+    assert dendrix("watch", site, input=other + right).stdout == expected
+
+
+def test_a_later_header_that_lacks_a_column_is_explained(dendrix, site):
+    log = dendrix.folder / "live.csv"
+    log.write_text(flows(100, 2))
+    dendrix("watch", site, log, "--state=state")
+    log.write_text(flows(100, 3).replace("sent", "bytes"))
+    result = dendrix("watch", site, log, "--state=state")
+    assert "of the old file were not seen" in result.stderr
+    assert "'sent', which is absent. The records that follow are scored" in result.stderr
+    assert "records 200," in result.stderr
+
+
+def test_compressed_bytes_are_named_as_such(dendrix, site):
+    packed = gzip.compress(flows(1000, 2).encode())
+    (dendrix.folder / "live.csv.gz").write_bytes(packed)
+    for arguments in ([], ["live.csv.gz", "--state=state"]):
+        result = dendrix("watch", site, *arguments, input=packed, text=False, status=1)
+        assert b"is compressed" in result.stderr
+        assert b"skipped" not in result.stderr
+
+
+def test_a_machine_is_held_to_its_own_level(dendrix):
+    chance = random.Random(1)
+
+    def readings(count, swapped):
+        levels = [4 + 4 * (row % 2 or row in swapped) for row in range(count)]
+        return "time,pump,bar\n" + "".join(
+            f"{START + 30 * row},p{row % 2},{chance.gauss(level, 0.1):.3f}\n"
+            for row, level in enumerate(levels)
+        )
+
+    (dendrix.folder / "train.csv").write_text(readings(8000, ()))
+    dendrix("train", "train.csv", "--all-normal", "--time=time", "--antigen=pump", "-o", "m.json")
+    output = dendrix("watch", "m.json", "--verdicts", input=readings(2000, range(1000, 1100)))
+    assert all(v["anomalous"] for v in events(output.stdout, "verdict")[1000:1100:2])
 
 
 def test_evaluate_counts_attacks_apart_from_rows(dendrix, site):
@@ -227,9 +273,7 @@ def test_a_simulated_week_keeps_to_the_budget(dendrix, simulate, labelled):
             for i in events(output, "close")
         ]
         assert matches.count([]) <= 7 * budget
-    # Without labels, a slow attack can be too like ordinary traffic to stand out.
-    incidents = [matches.count([attack]) for attack in attacks]
-    assert sorted(incidents) in ([1] * 7, [labelled] + [1] * 6)
+    assert [matches.count([attack]) for attack in attacks] == [1] * 7
     assert dendrix.json("evaluate", "m.json", "this.csv")["incidents"]["opened"] == len(matches)
 
 

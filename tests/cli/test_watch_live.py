@@ -168,6 +168,39 @@ def test_a_restart_equals_an_unbroken_run(dendrix, start, model, request):
     assert watch.output() + rest == unbroken(dendrix, model)
 
 
+def test_stopping_without_a_checkpoint_closes_incidents(site, start):
+    watch = start(site, "--idle-flush=0.05")
+    watch.send(HEADER + part(0, 600) + LINES[601][:-3])
+    watch.wait_for_row(600)
+    output = watch.stop()
+    assert len(events(output, "verdict")) == 600
+    assert [i["antigen"] for i in events(output, "close")] == [HOSTS[1]]
+
+
+def test_runs_from_a_timer_lose_no_half_written_line(dendrix, site):
+    log, text, output = dendrix.folder / "live.csv", "".join(LINES), ""
+    for size in (5010, 5010, 70001, len(text)):
+        log.write_text(text[:size])
+        result = dendrix("watch", site, log, "--verdicts", "--carry=id", "--state=state")
+        assert ("left for the next run" in result.stderr) == (size < len(text))
+        output += result.stdout
+    assert ids(output) == ALL_IDS
+    assert "malformed lines 0" in result.stderr
+
+
+def test_hangup_refuses_a_model_of_another_log(dendrix, site, start):
+    model = shutil.copy(site, dendrix.folder / "model.json")
+    watch = start(model, "--idle-flush=0")
+    watch.send(HEADER + part(0, 600))
+    watch.wait_for_row(530)
+    (dendrix.folder / "other.csv").write_text(flows(1000, 1).replace("sent", "volts"))
+    dendrix("train", "other.csv", "--all-normal", "--time=ts", "--ignore=label", "-o", model)
+    watch.process.send_signal(signal.SIGHUP)
+    watch.wait_for_note("keeping the old model: the model needs a column named 'volts'")
+    watch.process.communicate(part(600, 3000), timeout=60)
+    assert watch.output() == unbroken(dendrix, site)
+
+
 def test_a_pipe_resumes_too(dendrix, patient, start):
     watch = start(patient, "--state=state", "--idle-flush=0")
     watch.send(HEADER + part(0, 60))  # one write, so small that it arrives whole
