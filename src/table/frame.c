@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 
 #define BLOCK 512
 
@@ -14,13 +15,35 @@ struct dx_binding {
     float *codes; /* the feature's value for each of the column's codes, plus one; [0] is missing */
 };
 
+/* 1 or 0 for a truth value, as a file or a data frame spells it; otherwise -1. */
+static int truth_of(const char *word)
+{
+    if (strcasecmp(word, "true") == 0 || strcmp(word, "1") == 0)
+        return 1;
+    return strcasecmp(word, "false") == 0 || strcmp(word, "0") == 0 ? 0 : -1;
+}
+
+/* A truth value finds its category however training spelled it. */
+static float code_of(const dx_feature *feature, const char *word, size_t size)
+{
+    static const char *const spellings[][2] = {{"false", "true"}, {"False", "True"}, {"0", "1"}};
+    float unseen = (float)feature->categories.count;
+    float code = dx_feature_code(feature, word, size);
+    int truth = code == unseen ? truth_of(word) : -1;
+    for (size_t i = 0; truth >= 0 && code == unseen && i < DX_COUNT(spellings); i++)
+        code = dx_feature_code(feature, spellings[i][truth], strlen(spellings[i][truth]));
+    return code;
+}
+
 static dx_status translate_word(const dx_feature *feature, const dx_words *words, size_t code,
                                 float *value, dx_error *error)
 {
     const char *word = dx_word(words, code);
     double number = 0;
     if (feature->kind == DX_CATEGORY)
-        number = dx_feature_code(feature, word, dx_word_size(words, code));
+        number = code_of(feature, word, dx_word_size(words, code));
+    else if (truth_of(word) >= 0)
+        number = truth_of(word);
     else if (!dx_parse_double(word, dx_word_size(words, code), &number))
         return dx_fail(error, DX_BAD_INPUT,
                        "column '%s' holds '%s', but the model was trained on numbers",
@@ -95,7 +118,7 @@ static void read_numbers_as_categories(const dx_feature *feature, const dx_colum
         if (!isnan(number) && recent[slot].number != number) {
             dx_digits digits = dx_exact_double(number);
             recent[slot].number = number;
-            recent[slot].code = dx_feature_code(feature, digits.text, strlen(digits.text));
+            recent[slot].code = code_of(feature, digits.text, strlen(digits.text));
         }
         out[i] = isnan(number) ? NAN : recent[slot].code;
     }
