@@ -70,6 +70,8 @@ install: all
 	cmake --install build --prefix $(PREFIX)
 
 bench: setup-bench python build/venv/bench.done
+	# mealpy pins an old NumPy, which it does not need.
+	$(PYTHON) -m pip install --quiet --disable-pip-version-check --no-deps mealpy
 	$(call build,build,all examples bench)
 	bench/run $(DATA)
 

@@ -92,7 +92,7 @@ def main() -> None:
     parser.add_argument("--rows", default="1000000,4000000,12000000")
     parser.add_argument("--methods", default="learned,paper")
     parser.add_argument("--seed", default="1")
-    parser.add_argument("--data", type=Path, help="the folder of public data")
+    parser.add_argument("data", nargs="?", type=Path, help="the folder of public data")
     given = parser.parse_args()
     print("| Rows | Method | One process (%) | Four ranks (%) | Sent | One (s) | Four (s) |")
     print("|---|---|--:|--:|--:|--:|--:|")

@@ -192,7 +192,7 @@ def print_table(results: dict[str, dict[str, float]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, metavar="DATA_DIR")
+    parser.add_argument("data", type=Path, metavar="DATA_DIR", nargs="?", default=Path("data"))
     parser.add_argument("--cache", type=Path, help="keeps the peers' results between runs")
     arguments = parser.parse_args()
     cache, data = arguments.cache, arguments.data / "streams"

@@ -88,7 +88,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", type=Path)
     parser.add_argument(
-        "--only", default=",".join([*workloads.GENERATED, *workloads.REAL, "others"])
+        "--only", default=",".join([*workloads.GENERATED, *workloads.PUBLIC, "others"])
     )
     parser.add_argument("--ebm", action="store_true", help="also time EBM, which takes minutes")
     arguments = parser.parse_args()

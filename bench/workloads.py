@@ -27,15 +27,32 @@ GENERATED = {
     "1000-columns": Shape(columns=1000),
     "categorical": Shape(categorical=True),
 }
-# Public files that the learned method's speed was not tuned on: path, label, normal, left out.
-REAL = {
-    "luflow": (
+
+
+@dataclass(frozen=True)
+class Public:
+    path: str
+    label: str
+    normal: tuple[str, ...]
+    left_out: tuple[str, ...] = ()
+    test: str | None = None  # without one, a fifth of the rows is held out
+
+
+PUBLIC = {
+    "kdd99": Public(
+        "kdd99/kddcup.data_10_percent.gz", "42", ("normal.",), (), "kdd99/corrected.gz"
+    ),
+    "nsl-kdd": Public(
+        "nsl-kdd/KDDTrain+.txt.gz", "42", ("normal",), ("43",), "nsl-kdd/KDDTest+.txt.gz"
+    ),
+    "spambase": Public("uci/spambase.data", "58", ("0",)),
+    "luflow": Public(
         "streams/luflow/2020.07.08.sorted.csv.gz",
         "label",
-        ["benign", "outlier"],
-        ["ts", "time_start", "time_end", "src_ip", "dest_ip"],
+        ("benign", "outlier"),
+        ("ts", "time_start", "time_end", "src_ip", "dest_ip"),
     ),
-    "elec2": ("streams/elec2/train.csv", "class", ["0"], []),
+    "elec2": Public("streams/elec2/train.csv", "class", ("0",)),
 }
 
 
@@ -70,15 +87,24 @@ def write_generated(shape: Shape, rows: int, seed: int, path: Path) -> None:
             table.write_csv(file, include_header=first == 0, float_precision=4)
 
 
-def write_real(name: str, data: Path, training: Path, test: Path) -> None:
-    path, label, normal, left_out = REAL[name]
-    table = pl.read_csv(data / path, infer_schema_length=None).sample(
-        fraction=1, shuffle=True, seed=1
-    )
-    anomalous = ~pl.col(label).cast(pl.String).is_in(normal)
-    table = table.select(pl.exclude(label, *left_out), label=anomalous.cast(pl.Int8))
-    table[: len(table) * 4 // 5].write_csv(training)
-    table[len(table) * 4 // 5 :].write_csv(test)
+def read_public(public: Public, path: Path) -> pl.DataFrame:
+    """A label that is a number means a file with no header."""
+    table = pl.read_csv(path, has_header=not public.label.isdigit(), infer_schema_length=None)
+    if public.label.isdigit():
+        table.columns = [str(i + 1) for i in range(table.width)]
+    anomalous = ~pl.col(public.label).cast(pl.String).is_in(public.normal)
+    return table.select(pl.exclude(public.label, *public.left_out), label=anomalous.cast(pl.Int8))
+
+
+def write_public(public: Public, data: Path, training: Path, test: Path) -> None:
+    table = read_public(public, data / public.path)
+    if public.test:
+        parts = table, read_public(public, data / public.test)
+    else:
+        table = table.sample(fraction=1, shuffle=True, seed=1)
+        parts = table[: len(table) * 4 // 5], table[len(table) * 4 // 5 :]
+    for part, path in zip(parts, (training, test), strict=True):
+        part.rename(lambda name: f"x{name}" if name.isdigit() else name).write_csv(path)
 
 
 def prepare(name: str, folder: Path, data: Path | None) -> tuple[Path, Path] | None:
@@ -89,8 +115,8 @@ def prepare(name: str, folder: Path, data: Path | None) -> tuple[Path, Path] | N
     if name in GENERATED:
         write_generated(GENERATED[name], GENERATED[name].rows, 1, training)
         write_generated(GENERATED[name], TEST_ROWS, 2, test)
-    elif data and (data / REAL[name][0]).exists():
-        write_real(name, data, training, test)
+    elif data and (data / PUBLIC[name].path).exists():
+        write_public(PUBLIC[name], data, training, test)
     else:
         return None
     return training, test
