@@ -40,12 +40,14 @@ PyMODINIT_FUNC PyInit__core(void)
     PyMethodDef *const parts[] = {table_functions,  model_functions,   explain_functions,
                                   stream_functions, compare_functions, NULL};
     const long for_fitting = DX_FOR_COLUMNS | DX_FOR_TRAINING | DX_FOR_RUNNING;
+    const long for_streams = DX_FOR_RUNNING | DX_FOR_READING | DX_FOR_WATCHING;
     PyObject *module = PyModule_Create(&definition);
     for (size_t i = 0; module && parts[i]; i++)
         if (PyModule_AddFunctions(module, parts[i]) != 0)
             Py_CLEAR(module);
     if (module && (PyModule_AddStringConstant(module, "VERSION", dx_version()) != 0 ||
-                   PyModule_AddIntConstant(module, "FOR_FITTING", for_fitting) != 0))
+                   PyModule_AddIntConstant(module, "FOR_FITTING", for_fitting) != 0 ||
+                   PyModule_AddIntConstant(module, "FOR_STREAMS", for_streams) != 0))
         Py_CLEAR(module);
     return module;
 }

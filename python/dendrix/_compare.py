@@ -49,4 +49,6 @@ def compare(data: Any, y: Any = None, /, **parameters: Any) -> Comparison:
         sets = tuple((str(name), _ready(X, y, parameters)) for name, (X, y) in data.items())
         return Comparison(_core.compare(sets, settings))
     paths = data if isinstance(data, list | tuple) else [data]
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise TypeError("compare needs X and y, a dict of such pairs, or paths")
     return Comparison(_core.compare_files(tuple(map(os.fspath, paths)), settings))

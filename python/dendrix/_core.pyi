@@ -9,6 +9,7 @@ Sheet: TypeAlias = tuple[bytes, bytes]
 
 VERSION: str
 FOR_FITTING: int
+FOR_STREAMS: int
 
 def list_options() -> list[tuple[str, int, str | None, str | None, str, list[str]]]: ...
 def new_table(rows: int, /) -> Table: ...

@@ -19,7 +19,7 @@ from ._model import Model
 from ._reports import Report
 from ._stream import Stream
 from ._tables import Rows, add_categories, spell, to_frame
-from ._training import Training
+from ._training import Training, assign_labels
 
 # The arguments of `fit` take the place of these options.
 _NOT_PARAMETERS = {"label", "weight", "all_normal", "ignore", "keep"}
@@ -38,10 +38,9 @@ class _Estimator(BaseEstimator):
     n_jobs: int | None
 
     def _store(self, known: list[str], given: dict[str, Any]) -> None:
+        _options.refuse_unknown(given, known)
         for name in known:
-            setattr(self, name, given.pop(name, None))
-        if given:
-            raise TypeError(f"{type(self).__name__} has no parameter named {min(given)!r}")
+            setattr(self, name, given.get(name))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -70,7 +69,7 @@ class _Estimator(BaseEstimator):
     def _table(self, X: Any, carried: Sequence[str] = ()) -> "_core.Table":
         model = self._fitted()
         owner = type(self).__name__
-        rows = Rows(X, owner, model.roles.get("time"))
+        rows = Rows(X, owner, model.times)
         if rows.names is not None and hasattr(self, "feature_names_in_"):
             extra = {name for name in carried if name not in model.inputs}
             return rows.by_name(extra.union(model.inputs), extra | model.keys)
@@ -91,17 +90,36 @@ class _Estimator(BaseEstimator):
         _core.predict(self._model.handle, table, self._running(), scores)
         return scores
 
-    def _labelled(self, X: Any, y: ArrayLike) -> "_core.Table":
+    def _labelled(self, X: Any, y: ArrayLike, classes: dict[str, Any]) -> "_core.Table":
         table = self._table(X)
+        _options.refuse_unknown(classes, ("normal", "anomaly"))
+        labels = column_or_1d(np.asarray(y))
+        if len(labels) != _core.table_rows(table):
+            raise ValueError(f"X has {_core.table_rows(table)} rows, but y has {len(labels)}")
         if self._model.label is None:
-            raise ValueError("this model was trained without labels, so it cannot read y")
-        add_categories(table, self._model.label, column_or_1d(np.asarray(y)))
+            assign_labels(table, self._names, labels, classes)
+        elif classes:
+            raise TypeError("this model was trained with labels, so it knows which are normal")
+        else:
+            add_categories(table, self._model.label, labels)
         return table
 
-    def evaluate(self, X: Any, y: ArrayLike) -> dict[str, Any]:
-        """What `dendrix evaluate --json` prints. Anomaly is the positive class."""
-        table = self._labelled(X, y)
+    def evaluate(self, X: Any, y: ArrayLike, **classes: Any) -> dict[str, Any]:
+        """What `dendrix evaluate --json` prints. Anomaly is the positive class.
+
+        For a model trained without labels, `normal=` or `anomaly=` may name the labels of a class.
+        """
+        table = self._labelled(X, y, classes)
         return dict(json.loads(_core.evaluation_json(self._model.handle, table, self._running())))
+
+    @property
+    def feature_importances_(self) -> NDArray[np.float64]:
+        """Each column's share of the importance, in a learned model of independent rows."""
+        if self._fitted().method != "learned" or self._model.ordered:
+            raise AttributeError("feature_importances_ needs a learned model of independent rows")
+        by_name = self._model.importances().set_index("name")["importance"]
+        importances = by_name.reindex(self._names, fill_value=0).to_numpy(np.float64)
+        return np.asarray(importances / (importances.sum() or 1))
 
     def explain(self, X: Any = None, *, reasons: int | str | None = None) -> pd.DataFrame:
         """The named parts of each row's logit; or, without X, the importance of each column.
@@ -119,14 +137,15 @@ class _Estimator(BaseEstimator):
         sheet = _core.antigen_types(self._fitted().handle, self._table(X), self._running())
         return to_frame(sheet, _ANTIGEN_TYPE, ["antigen"]).set_index("antigen")
 
-    def report(self, X: Any = None, y: ArrayLike | None = None) -> Report:
+    def report(self, X: Any = None, y: ArrayLike | None = None, **classes: Any) -> Report:
         """A page on what the model has learned; or, given X and y, on how it fares there."""
         handle = self._fitted().handle
         if X is None:
             return Report(_core.model_html(handle).decode())
         if y is None:
             raise TypeError("a report on X needs its labels, y")
-        return Report(_core.evaluation_html(handle, self._labelled(X, y), self._running()).decode())
+        table = self._labelled(X, y, classes)
+        return Report(_core.evaluation_html(handle, table, self._running()).decode())
 
     def stream(self, *, checkpoint: bytes | None = None, **parameters: Any) -> Stream:
         """Starts or resumes a live stream. The parameters are the flags of `dendrix watch`."""

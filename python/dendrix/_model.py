@@ -24,6 +24,8 @@ class Model:
         self.label = self.roles.pop("label", None)
         self.keys = {name for role, name in self.roles.items() if role != "time"}
         self.categorical = {f["name"] for f in schema["features"] if f["kind"] == "category"}
+        self.times = {f["name"] for f in schema["features"] if f["kind"] == "time"}
+        self.times |= set(self.roles.values()) - self.keys
         self.inputs = dict.fromkeys(
             [*(f["name"] for f in schema["features"]), *self.roles.values()]
         )

@@ -1,8 +1,9 @@
 """Turns the library's list of options into parameters, and parameters back into settings."""
 
+import difflib
 import inspect
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from numbers import Integral
 from typing import NamedTuple
 
@@ -71,11 +72,17 @@ def _setting(parameter: str, value: object) -> str:
     return ",".join(words)
 
 
+def refuse_unknown(given: Iterable[str], known: Collection[str]) -> None:
+    for name in given:
+        if name not in known:
+            close = difflib.get_close_matches(_RENAMED.get(name, name), known, 1, 0.75)
+            hint = f"; did you mean {close[0]!r}?" if close else ""
+            raise TypeError(f"there is no parameter named {name!r}{hint}")
+
+
 def settings(parameters: Mapping[str, object]) -> dict[str, str]:
     """None leaves an option to the library's default."""
-    unknown = parameters.keys() - OPTIONS.keys()
-    if unknown:
-        raise TypeError(f"there is no parameter named {min(unknown)!r}")
+    refuse_unknown(parameters, OPTIONS)
     return {
         OPTIONS[parameter].name: _setting(parameter, value)
         for parameter, value in parameters.items()

@@ -22,6 +22,14 @@ _VERDICT = np.dtype(
     align=True,
 )
 
+# So that a frame with no incidents can be filtered and joined like any other.
+_INCIDENT = (
+    dict.fromkeys(["event", "id", "antigen", "start", "end"], "str")
+    | dict.fromkeys(["first_row", "last_row", "records", "anomalies"], "int64")
+    | {"mcav": "float64", "score": "float64", "strongest_row": "int64"}
+    | dict.fromkeys(["reasons", "carried"], "object")
+)
+
 
 class Update:
     """What a stream decided in one step. Each frame is built when it is first asked for."""
@@ -32,13 +40,18 @@ class Update:
 
     @cached_property
     def verdicts(self) -> pd.DataFrame:
-        """In input order. `row` counts the stream's records from 1."""
+        """In input order. `row` counts the stream's records from 1; `incident` is an `id`."""
         texts = ["label", "antigen", *(f"carried.{name}" for name in self._carried)]
-        return to_frame(self._verdicts, _VERDICT, texts)
+        frame = to_frame(self._verdicts, _VERDICT, texts)
+        codes, ids = pd.factorize(frame["incident"].to_numpy())
+        spelled = pd.array([f"{i:016x}" if i else None for i in ids.tolist()], dtype="string")
+        return frame.assign(incident=spelled.take(codes))
 
     @cached_property
     def incidents(self) -> pd.DataFrame:
         """Those that opened or closed, with the fields that `dendrix watch` prints."""
+        if not self._incidents:
+            return pd.DataFrame(columns=list(_INCIDENT)).astype(_INCIDENT)
         return pd.DataFrame(map(json.loads, self._incidents.splitlines()))
 
 
@@ -55,6 +68,7 @@ class Stream:
         checkpoint: bytes | None,
         parameters: dict[str, Any],
     ) -> None:
+        _options.refuse_unknown(parameters, _options.parameters_for(_core.FOR_STREAMS))
         self._to_table = to_table
         self._carried = [str(name) for name in _options.as_list(parameters.get("carry") or [])]
         self._lock = threading.Lock()

@@ -1,5 +1,6 @@
 """Lends arrays and data frames to the library as tables, copying only what it cannot read."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ from sklearn.utils import check_array
 from . import _core
 
 _FEW_ROWS = 32
+_UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 _WORDS = (pd.CategoricalDtype, pd.StringDtype)
 _NUMERIC_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 
@@ -42,17 +44,16 @@ def _numbers_in_series(series: pd.Series) -> NDArray[Any] | None:
         return _readable(series.to_numpy())
     if isinstance(dtype, pd.CategoricalDtype):
         return None
-    if dtype.kind == "M" or _holds(series, {"datetime", "date"}):
+    held = pd.api.types.infer_dtype(series)
+    if dtype.kind == "M" or held in ("datetime", "date"):
         return _readable(pd.to_datetime(series, utc=True).dt.tz_localize(None).to_numpy())
-    if dtype.kind == "m":
-        series = series.dt.total_seconds()
-    elif not (pd.api.types.is_numeric_dtype(dtype) or _holds(series, _NUMERIC_OBJECTS)):
+    if held == "time":
+        series = pd.to_timedelta(series.astype("string")).dt.total_seconds()
+    elif dtype.kind == "m" or held == "timedelta":
+        series = pd.to_timedelta(series).dt.total_seconds()
+    elif not (pd.api.types.is_numeric_dtype(dtype) or held in _NUMERIC_OBJECTS):
         return None
     return _readable(series.to_numpy(np.float64, na_value=np.nan))
-
-
-def _holds(series: pd.Series, kinds: set[str]) -> bool:
-    return pd.api.types.infer_dtype(series) in kinds
 
 
 def _numbers_in_array(values: NDArray[Any]) -> NDArray[Any] | None:
@@ -68,13 +69,18 @@ def _numbers_in_array(values: NDArray[Any]) -> NDArray[Any] | None:
 
 
 def add_categories(table: "_core.Table", name: str, values: Any) -> None:
+    """As in a file, blanks around a word do not count, and an empty one is missing."""
     if isinstance(values.dtype, pd.CategoricalDtype):
         codes, distinct = values.array.codes, values.array.categories
     else:
-        codes, distinct = pd.factorize(values)
-    words = tuple(map(spell, distinct.tolist()))
-    if len(set(words)) < len(words):  # such as 1 and "1"
-        merged, distinct = pd.factorize(np.array(words, dtype=object))
+        try:
+            codes, distinct = pd.factorize(values)
+        except (TypeError, NotImplementedError) as error:
+            message = f"column {name!r} holds lists or records; flatten it or drop it"
+            raise ValueError(message) from error
+    words = tuple(spell(value).strip(" \t") for value in distinct.tolist())
+    if "" in words or len(set(words)) < len(words):  # such as 1 and "1"
+        merged, distinct = pd.factorize(np.array([word or None for word in words], dtype=object))
         codes, words = np.append(merged, -1)[codes], tuple(distinct)
     _core.add_categories(table, name, codes, words)
 
@@ -93,7 +99,42 @@ def _string_names(names: Iterable[object]) -> tuple[str, ...] | None:
     return tuple(map(str, listed)) if any(isinstance(name, str) for name in listed) else None
 
 
+def _parse_times(name: str, values: Any) -> pd.Series:
+    try:
+        return pd.to_datetime(pd.Series(values), format="ISO8601", utc=True)
+    except ValueError as error:
+        message = f"column {name!r} holds text that is not ISO 8601; parse its times first"
+        raise ValueError(message) from error
+
+
+def _as_frame(X: Any) -> pd.DataFrame:
+    """A dict of single values is one row."""
+    one_row = isinstance(X, dict) and not any(map(pd.api.types.is_list_like, X.values()))
+    return pd.DataFrame([X] if one_row else X)
+
+
+def _arrow_names(X: Any) -> list[str]:
+    listed = getattr(getattr(X, "schema", None), "names", None)
+    return list(listed if isinstance(listed, list) else X.columns)
+
+
+def _is_text(column: Any) -> bool:
+    """Of a polars or Arrow column."""
+    return "string" in str(column.type if hasattr(column, "type") else column.dtype).lower()
+
+
+def _without_index(X: Any) -> Any:
+    """pandas stores a frame's row numbers in Arrow and Parquet. They often give the label away."""
+    names = _arrow_names(X)
+    kept = [name for name in names if not _UNNAMED_INDEX.fullmatch(name)]
+    if len(kept) == len(names):
+        return X
+    return (X if hasattr(X, "select") else X.read_all()).select(kept)
+
+
 def _to_array(X: Any, owner: str) -> Any:
+    if hasattr(X, "collect"):
+        raise TypeError(f"X is a {type(X).__name__}, which holds no rows yet; pass X.collect()")
     array = check_array(X, dtype=None, ensure_all_finite=False, estimator=owner, input_name="X")
     # Beside text, NumPy would spell a list's NaN as a word.
     return np.array(X, dtype=object) if array.dtype.kind in "SU" else array
@@ -104,13 +145,15 @@ class Rows:
 
     names: tuple[str, ...] | None = None
 
-    def __init__(self, X: Any, owner: str, time: str | None = None) -> None:
-        self.time = time
+    def __init__(self, X: Any, owner: str, times: Collection[str] = ()) -> None:
+        self.times = times  # the columns whose text is parsed as times
+        if type(X) is dict or (isinstance(X, np.ndarray) and X.dtype.names):
+            X = _as_frame(X)
         if isinstance(X, pd.DataFrame):
             self.names = _string_names(X.columns.tolist())
         elif hasattr(X, "__arrow_c_stream__") and (hasattr(X, "schema") or hasattr(X, "columns")):
-            listed = getattr(getattr(X, "schema", None), "names", None)
-            self.names = tuple(listed if isinstance(listed, list) else X.columns)
+            X = _without_index(X)
+            self.names = tuple(_arrow_names(X))
         elif isinstance(X, np.ma.MaskedArray):
             X = pd.DataFrame(X)
         elif type(X) is not np.ndarray or X.ndim != 2 or X.size == 0 or X.dtype.kind == "c":
@@ -160,7 +203,7 @@ class Rows:
         for i, name in names.items():
             if isinstance(dtypes[i], np.dtype) and dtypes[i].kind in "biuf" and name not in keys:
                 plain[i] = name
-            elif isinstance(dtypes[i], _WORDS) and values.dtype.kind == "O" and name != self.time:
+            elif isinstance(dtypes[i], _WORDS) and values.dtype == "O" and name not in self.times:
                 add_categories(table, name, values[:, i])
             else:
                 self._add_column(table, name, X.iloc[:, i], name in keys)
@@ -169,8 +212,8 @@ class Rows:
         return table
 
     def _add_column(self, table: "_core.Table", name: str, values: Any, is_key: bool) -> None:
-        if name == self.time and pd.api.types.infer_dtype(values) == "string":
-            values = pd.to_datetime(pd.Series(values), format="ISO8601", utc=True)
+        if name in self.times and pd.api.types.infer_dtype(values) == "string":
+            values = _parse_times(name, values)
         read = _numbers_in_series if isinstance(values, pd.Series) else _numbers_in_array
         numbers = None if is_key else read(values)
         if numbers is None:
@@ -190,10 +233,14 @@ class Rows:
         X = self.data
         if not hasattr(X, "select"):
             return _core.table_from_arrow(X.__arrow_c_stream__())  # a reader, to be taken whole
-        plain = [name for name in names if name not in keys]
-        chosen = X if tuple(plain) == self.names else X.select(plain)
-        table = _core.table_from_arrow(chosen.__arrow_c_stream__())
+        apart = {*keys, *(name for name in self.times if name in names and _is_text(X[name]))}
+        plain = [name for name in names if name not in apart]
+        if plain:
+            chosen = X if tuple(plain) == self.names else X.select(plain)
+            table = _core.table_from_arrow(chosen.__arrow_c_stream__())
+        else:  # in polars, a selection of no columns has no rows
+            table = _core.new_table(len(X))
         for name in names:
-            if name in keys:
-                add_categories(table, name, np.asarray(X[name]))
+            if name in apart:
+                self._add_column(table, name, np.asarray(X[name]), name in keys)
         return table

@@ -9,7 +9,7 @@ from sklearn.utils import assert_all_finite, check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from . import _core, _options
-from ._tables import Rows, spell
+from ._tables import Rows, add_categories, spell
 
 
 def _column_name(parameter: str, column: object, names: tuple[str, ...]) -> str:
@@ -18,6 +18,20 @@ def _column_name(parameter: str, column: object, names: tuple[str, ...]) -> str:
     if isinstance(column, str) and column in names:
         return column
     raise ValueError(f"{parameter}={column!r} is not a column of X")
+
+
+def _signal_name(parameter: str, column: object, names: tuple[str, ...]) -> str:
+    """As `_column_name`, but "low:" may come first."""
+    if not isinstance(column, str) or column in names or not column.startswith("low:"):
+        return _column_name(parameter, column, names)
+    column = column.removeprefix("low:")
+    # The columns of an array are named from 1 inside the library, but counted from 0 here.
+    positional = column.isdecimal() and (column not in names or names == _numbered(len(names)))
+    return "low:" + _column_name(parameter, int(column) if positional else column, names)
+
+
+def _numbered(count: int) -> tuple[str, ...]:
+    return tuple(str(position + 1) for position in range(count))
 
 
 def _encode_labels(y: Any) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -39,21 +53,40 @@ def _encode_labels(y: Any) -> tuple[NDArray[Any], NDArray[Any]]:
     return codes, labels
 
 
+def assign_labels(
+    table: "_core.Table", names: tuple[str, ...], y: NDArray[Any], classes: dict[str, Any]
+) -> None:
+    """Sorts y into classes, to evaluate a model that was trained without labels."""
+    settings = _options.settings(classes)
+    if not settings:
+        labels = set(pd.unique(y).tolist())
+        if labels == {-1, 1}:  # as a detector predicts them
+            settings = {"normal": "1"}
+        elif labels in ({-1}, {1}):
+            raise ValueError("y has one label; say which class it is with normal= or anomaly=")
+    name = "y"
+    while name in names:
+        name += "_"
+    add_categories(table, name, y)
+    _core.assign_roles(table, settings | {"label": name})
+
+
 class Training:
     """A table on its way to the library, with the settings that go with it."""
 
     def __init__(self, owner: str, X: Any, parameters: dict[str, Any]) -> None:
         rows = Rows(X, owner)
         self.named = rows.names is not None
-        self.names = rows.names or tuple(str(position + 1) for position in range(rows.width))
+        self.names = rows.names or _numbered(rows.width)
         given = {name: value for name, value in parameters.items() if value is not None}
         for name in given.keys() & _options.OPTIONS.keys():
             value = given[name]
             if _options.OPTIONS[name].placeholder == "COL":
                 given[name] = _column_name(name, value, self.names)
             elif _options.OPTIONS[name].placeholder == "COL,..":
-                given[name] = [_column_name(name, c, self.names) for c in _options.as_list(value)]
-        rows.time = given.get("time")
+                find = _signal_name if name in ("pamp", "danger", "safe") else _column_name
+                given[name] = [find(name, c, self.names) for c in _options.as_list(value)]
+        rows.times = [given["time"]] if "time" in given else []
         self.settings = _options.settings(given)
         keys = {given[name] for name in ("antigen", "peer") if name in given}
         self.table = rows.by_position(self.names, keys)

@@ -72,6 +72,8 @@ static dx_status find_encoding(const char *format, encoding *out, dx_error *erro
             (out->layout != DECIMALS || read_scale(format, out)))
             return DX_OK;
     }
+    if (*format == '+' && format[1] != 'r')
+        return dx_fail(error, DX_BAD_INPUT, "it holds lists or records; flatten it or drop it");
     return dx_fail(error, DX_BAD_INPUT,
                    "its Arrow type '%s' is not a number, a time or text; cast it or drop it",
                    format);
@@ -183,9 +185,19 @@ static const char *text_at(const slice *part, size_t row, size_t *size)
     return *size ? (const char *)buffers[2] + ends[0] : "";
 }
 
+static bool is_blank(char c) { return c == ' ' || c == '\t'; }
+
+/* As in a file, blanks around a word do not count, and an empty one is missing. */
 static dx_status add_word(dx_words *words, const char *word, size_t size, int32_t *code,
                           dx_error *error)
 {
+    for (; size > 0 && is_blank(*word); size--)
+        word++;
+    while (size > 0 && is_blank(word[size - 1]))
+        size--;
+    *code = -1;
+    if (size == 0)
+        return DX_OK;
     size_t known = words->count;
     *code = dx_words_add(words, word, size);
     if (*code == DX_NO_WORD)
@@ -206,6 +218,9 @@ static dx_status to_codes(const slice *part, dx_words *words, dx_arena *arena, i
     for (size_t row = 0; row < part->rows; row++) {
         if (numbers ? isnan(numbers[row]) : is_null(part, row)) {
             codes[row] = -1;
+        } else if (numbers && part->encoding.layout == BITS) {
+            const char *word = numbers[row] != 0 ? "true" : "false";
+            DX_TRY(add_word(words, word, strlen(word), &codes[row], error));
         } else if (numbers) {
             dx_digits digits = dx_exact_double(numbers[row]);
             DX_TRY(add_word(words, digits.text, strlen(digits.text), &codes[row], error));

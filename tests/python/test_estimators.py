@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from dendrix import DCAClassifier, DCADetector, _options
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.feature_selection import SelectFromModel
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -131,3 +132,47 @@ def test_failures_are_ordinary_exceptions(flows, tmp_path):
     (tmp_path / "cut").write_text('{"format":')
     with pytest.raises(ValueError, match="model"):
         dendrix.load(tmp_path / "cut")
+
+
+def test_a_detector_is_evaluated_on_labels_that_it_never_saw(flows):
+    X, y = flows
+    attack = y == "attack"
+    detector = DCADetector().fit(X[~attack])
+    flagged = detector.predict(X) == -1
+    counts = [(flagged & attack).sum(), (flagged & ~attack).sum()]
+    assert counts[0] > 0
+    for labels, classes in (
+        (y, {}),
+        (attack, {}),
+        (np.where(attack, -1, 1), {}),
+        (np.where(attack, 0, 1), {"normal": 1}),
+        (np.where(attack, "a", "b"), {"anomaly": "a"}),
+    ):
+        result = detector.evaluate(X, labels, **classes)
+        assert [result["tp"], result["fp"]] == counts
+    assert "ROC" in detector.report(X, y)._repr_html_()
+    with pytest.raises(ValueError, match="one label"):
+        detector.evaluate(X, np.ones(len(X)))
+    assert detector.evaluate(X, np.ones(len(X)), normal=1)["fp"] == flagged.sum()
+
+
+@pytest.mark.parametrize("method", ["classic", "deterministic"])
+def test_a_signal_may_be_the_low_side_of_a_column(method):
+    X = pd.DataFrame({"other": 0.0, "errors": np.repeat([0.0, 9.0], 1000)})
+    named = DCADetector(method=method, ordered=True, danger="errors", safe="low:errors").fit(X)
+    assert np.mean(named.predict(X) == np.repeat([1, -1], 1000)) > 0.9
+    counted = DCADetector(method=method, ordered=True, danger=1, safe="low:1").fit(X.to_numpy())
+    assert_array_equal(counted.predict(X.to_numpy()), named.predict(X))
+
+
+def test_importances_select_features(flows):
+    X, y = flows
+    selector = SelectFromModel(DCAClassifier(), threshold=0.1).fit(X, y)
+    assert list(selector.get_feature_names_out()) == ["bytes", "service"]
+    assert not hasattr(DCAClassifier(method="paper").fit(X, y), "feature_importances_")
+
+
+@pytest.mark.parametrize(("given", "meant"), [("optimizer", "optimiser"), ("seed", "random_state")])
+def test_a_wrong_parameter_names_the_right_one(given, meant):
+    with pytest.raises(TypeError, match=f"did you mean '{meant}'"):
+        DCAClassifier(**{given: 1})

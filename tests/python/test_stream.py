@@ -5,8 +5,9 @@ import json
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
-from dendrix import DCAClassifier
+from dendrix import DCAClassifier, DCADetector
 from numpy.testing import assert_array_equal
 
 ROWS = 3000
@@ -42,9 +43,13 @@ def test_pieces_give_the_scores_of_the_whole(log, convert):
     assert stream.counts()["records"] == ROWS
 
 
-def test_times_may_be_iso_text(log):
+@pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas, pa.table])
+def test_times_may_be_iso_text(log, convert):
     X, model = log
-    assert_array_equal(model.anomaly_score(X.astype({"when": str})), model.anomaly_score(X))
+    text = convert(X.astype({"when": str}))
+    assert_array_equal(model.anomaly_score(text), model.anomaly_score(X))
+    with pytest.raises(ValueError, match="'when' holds text that is not ISO 8601"):
+        model.predict(convert(X.assign(when="teatime")))
 
 
 def test_a_checkpoint_resumes_exactly(log):
@@ -77,3 +82,26 @@ def test_muting_and_carrying(log):
     updates = [stream.push(X.assign(ticket=range(ROWS))), stream.finish()]
     assert joined(updates, "incidents").empty
     assert list(joined(updates, "verdicts")["carried.ticket"]) == list(map(str, range(ROWS)))
+
+
+def test_verdicts_join_their_incidents(log):
+    X, model = log
+    stream = model.stream()
+    updates = [stream.push(X[:10]), stream.push(X[10:]), stream.finish()]
+    assert updates[0].incidents.empty
+    assert list(updates[0].incidents) == list(updates[1].incidents)
+    ids = set(joined(updates, "incidents")["id"])
+    assert ids
+    assert set(joined(updates, "verdicts")["incident"].dropna()) == ids
+
+
+def test_a_detector_of_streams_is_evaluated(log):
+    X, model = log
+    y = model.predict(X)
+    detector = DCADetector(time="when", antigen="host").fit(X[:440])
+    assert detector.evaluate(X, y)["tp"] == np.sum(y & (detector.predict(X) == -1)) > 0
+
+
+def test_a_stream_refuses_a_training_parameter(log):
+    with pytest.raises(TypeError, match="'false_alarms'"):
+        log[1].stream(false_alarms=0.1)

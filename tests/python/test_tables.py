@@ -2,6 +2,7 @@
 
 import datetime
 import decimal
+import io
 import tracemalloc
 
 import numpy as np
@@ -9,8 +10,8 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from dendrix import DCAClassifier
-from numpy.testing import assert_array_equal
+from dendrix import DCAClassifier, load
+from numpy.testing import assert_allclose, assert_array_equal
 
 
 def arrow(frame):
@@ -40,6 +41,8 @@ CONTAINERS = {
     "unnamed": lambda frame: frame.set_axis(range(3), axis=1),
     "array": lambda frame: frame.to_numpy(),
     "lists": lambda frame: frame.to_numpy().tolist(),
+    "dict": lambda frame: frame.to_dict("list"),
+    "records": lambda frame: frame.to_records(index=False),
     "arrow": arrow,
     "string": with_text_as(pa.string()),
     "string view": with_text_as(pa.string_view()),
@@ -73,6 +76,7 @@ def test_containers_agree(flows, fitted, convert):
         (pa.decimal128(9, 2), lambda i: decimal.Decimal(-i) / 4, lambda i: -i / 4),
         (pa.date32(), int, lambda i: 86400 * i),
         (pa.timestamp("ms", "UTC"), lambda i: 500 * i, lambda i: i / 2),
+        (pa.time64("us"), lambda i: datetime.time(i // 60, i % 60), lambda i: 60 * i),
         (pa.duration("us"), lambda i: datetime.timedelta(seconds=i), int),
     ],
     ids=lambda value: str(value) if isinstance(value, pa.DataType) else "",
@@ -118,8 +122,9 @@ def test_integers_meet_a_categorical_feature():
 
 def test_unreadable_columns_are_named(flows, fitted):
     X, y = flows
-    with pytest.raises(ValueError, match="column 'nested'"):
-        DCAClassifier().fit(arrow(X.assign(nested=[[1]] * len(X))), y)
+    for convert in (pd.DataFrame, arrow, pl.from_pandas):
+        with pytest.raises(ValueError, match=r"column 'nested'.* holds lists"):
+            DCAClassifier().fit(convert(X.assign(nested=[[1]] * len(X))), y)
     with pytest.raises(ValueError, match="column 'rate' holds 'fast'"):
         fitted.predict(X.assign(rate="fast"))
 
@@ -151,3 +156,78 @@ def test_arrow_memory_is_released(flows, fitted):
     before = pa.total_allocated_bytes()
     fitted.predict(chunked_dictionaries(flows[0]))
     assert pa.total_allocated_bytes() == before
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, arrow, pl.from_pandas])
+@pytest.mark.parametrize(
+    "values",
+    [
+        [True, False],
+        [True, False, None],
+        pd.Categorical([True, False]),
+        [" Private", "State\t", "State"],
+        ["a", "", " ", "b"],
+    ],
+    ids=["truths", "truths with gaps", "categorical truths", "padded", "empty"],
+)
+def test_a_frame_scores_as_its_file_does(command, tmp_path, convert, values):
+    column = pd.Series(values).take(np.arange(120) % len(values))
+    X = pd.DataFrame({"x": column.reset_index(drop=True), "noise": np.arange(120) % 7})
+    y = np.arange(120) % len(values) == 0
+    X.assign(label=y).to_csv(tmp_path / "rows.csv", index=False)
+    command("train", "rows.csv", "-o", "theirs", "--keep", "x")
+    DCAClassifier().fit(convert(X), y).save(tmp_path / "ours")
+    for name in ("theirs", "ours"):
+        printed = pd.read_csv(io.StringIO(command("predict", name, "rows.csv")))
+        assert_array_equal(printed["label"], y)
+        assert_allclose(load(tmp_path / name).anomaly_score(convert(X)), printed["score"])
+
+
+def test_truth_values_meet_their_words():
+    X = pd.DataFrame({"x": [True, False] * 50})
+    model = DCAClassifier().fit(X, X["x"])
+    for kind in ("category", str):
+        assert_array_equal(model.anomaly_score(X.astype(kind)), model.anomaly_score(X))
+        worded = DCAClassifier().fit(X.astype(kind), X["x"])
+        assert_array_equal(worded.predict(X), X["x"])
+
+
+@pytest.mark.parametrize(
+    "convert", [lambda table: table, pl.from_arrow, lambda table: table.to_reader()]
+)
+def test_the_index_that_pandas_stores_is_no_feature(flows, convert):
+    X, y = flows
+    table = pa.Table.from_pandas(X, preserve_index=True)
+    assert list(DCAClassifier().fit(convert(table), y).feature_names_in_) == list(X)
+
+
+def test_a_dict_of_single_values_is_one_row(flows, fitted):
+    X, _ = flows
+    assert fitted.anomaly_score(X.iloc[1].to_dict()) == fitted.anomaly_score(X)[1]
+
+
+def test_a_lazy_frame_must_be_collected(flows, fitted):
+    with pytest.raises(TypeError, match="collect"):
+        fitted.predict(pl.from_pandas(flows[0]).lazy())
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_a_long_table_scores_as_its_parts_do(flows, n_jobs):
+    """It is scored in steps, which do not end where its chunks do."""
+    X, y = flows
+    model = DCAClassifier(n_jobs=n_jobs).fit(X, y)
+    table = pa.concat_tables([arrow(X)] * 1000)
+    for rows in (table, table.to_pandas()):
+        assert_array_equal(model.anomaly_score(rows), np.tile(model.anomaly_score(X), 1000))
+
+
+@pytest.mark.parametrize("read", [pd.read_csv, pl.read_csv])
+def test_a_time_feature_of_the_command_may_be_text(command, tmp_path, read):
+    X = pd.DataFrame({"born": pd.date_range("2001", periods=100).take(np.arange(100) * 37 % 100)})
+    y = X["born"] > "2001-03-01"
+    X.assign(label=y).to_csv(tmp_path / "rows.csv", index=False)
+    command("train", "rows.csv", "-o", "model", "--keep", "born")
+    model = load(tmp_path / "model")
+    for rows in (5, 100):
+        text = read(tmp_path / "rows.csv")[:rows]
+        assert_array_equal(model.anomaly_score(text), model.anomaly_score(X[:rows]))
