@@ -1,6 +1,6 @@
 """One peer on one table, in a process of its own: prints its costs as JSON.
 
-    python bench/peers.py lightgbm|xgboost|sklearn|ebm TRAINING.csv TEST.csv SCRATCH
+    python bench/peers.py lightgbm|xgboost|sklearn|ebm TRAINING.csv TEST.csv SCORED.csv SCRATCH
 
 Each peer has its defaults, native categories, float32 input, and the faster of polars and pyarrow.
 Starting Python and importing the peer count for neither time nor memory.
@@ -23,17 +23,18 @@ import pyarrow
 import pyarrow.csv
 
 Scorer = Callable[[np.ndarray], Any]
-Trainer = Callable[[np.ndarray, np.ndarray, list[bool], Path], Scorer]
+Opener = Callable[[], Scorer]  # loads the saved model
+Trainer = Callable[[np.ndarray, np.ndarray, list[bool], Path], Opener]
 
 
 def lightgbm() -> Trainer:
     import lightgbm
 
-    def train(x: np.ndarray, y: np.ndarray, categorical: list[bool], path: Path) -> Scorer:
+    def train(x: np.ndarray, y: np.ndarray, categorical: list[bool], path: Path) -> Opener:
         rows = lightgbm.Dataset(x, y, categorical_feature=np.flatnonzero(categorical).tolist())
         model = lightgbm.train({"objective": "binary", "num_threads": THREADS, "verbose": -1}, rows)
         model.save_model(path / "lightgbm.txt")
-        return lambda x: model.predict(x, num_threads=THREADS)
+        return lambda: lightgbm.Booster(model_file=path / "lightgbm.txt").predict
 
     return train
 
@@ -41,20 +42,20 @@ def lightgbm() -> Trainer:
 def xgboost() -> Trainer:
     import xgboost
 
-    def train(x: np.ndarray, y: np.ndarray, categorical: list[bool], path: Path) -> Scorer:
+    def train(x: np.ndarray, y: np.ndarray, categorical: list[bool], path: Path) -> Opener:
         types = ["c" if flag else "q" for flag in categorical]
         rows = xgboost.QuantileDMatrix(x, y, feature_types=types, enable_categorical=True)
         model = xgboost.train({"objective": "binary:logistic", "nthread": THREADS}, rows, 100)
         model.save_model(path / "xgboost.ubj")
-        return model.inplace_predict
+        return lambda: xgboost.Booster(model_file=path / "xgboost.ubj").inplace_predict
 
     return train
 
 
 def estimator(make: Callable[[list[bool]], Any]) -> Trainer:
-    def train(x: np.ndarray, y: np.ndarray, categorical: list[bool], path: Path) -> Scorer:
+    def train(x: np.ndarray, y: np.ndarray, categorical: list[bool], path: Path) -> Opener:
         model = make(categorical).fit(x, y)
-        return lambda x: model.predict_proba(x)[:, 1]
+        return lambda: lambda x: model.predict_proba(x)[:, 1]
 
     return train
 
@@ -114,16 +115,16 @@ def peak_megabytes() -> float:
     return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
 
 
-def main(peer: str, training: Path, test: Path, scratch: Path) -> None:
+def main(peer: str, training: Path, test: Path, scored: Path, scratch: Path) -> None:
     train = {"lightgbm": lightgbm, "xgboost": xgboost, "sklearn": sklearn, "ebm": ebm}[peer]()
     load = Loader(training)
-    scorers: list[Scorer] = []
+    openers: list[Opener] = []
 
     def file_to_model() -> None:
-        scorers[:] = [train(*load(training), load.categorical, scratch)]
+        openers[:] = [train(*load(training), load.categorical, scratch)]
 
     def file_to_verdicts() -> None:
-        scores = pl.DataFrame({"score": scorers[0](load(test)[0])}).with_row_index("row", 1)
+        scores = pl.DataFrame({"score": openers[0]()(load(scored)[0])}).with_row_index("row", 1)
         scores.with_columns(label=pl.col("score") > 0.5).write_csv(scratch / "verdicts.csv")
 
     before = peak_megabytes()
@@ -136,11 +137,13 @@ def main(peer: str, training: Path, test: Path, scratch: Path) -> None:
     costs["train"] -= times[0] - min(times)
     load.read = readers[times.index(min(times))]
     x, y = load(test)
-    costs["accuracy"] = float(np.mean((scorers[0](x) > 0.5) == y))
+    scorer = openers[0]()
+    costs["accuracy"] = float(np.mean((scorer(x) > 0.5) == y))
+    x = load(scored)[0]
     costs["verdicts"] = fastest(file_to_verdicts)
-    costs["score"] = fastest(lambda: scorers[0](x))
+    costs["score"] = fastest(lambda: scorer(x))
     print(json.dumps(costs))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], *map(Path, sys.argv[2:5]))
+    main(sys.argv[1], *map(Path, sys.argv[2:6]))

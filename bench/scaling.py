@@ -1,6 +1,6 @@
 """Trains on four unlike shards under mpirun and in one process, and prints docs/scaling.md's table.
 
-    bench/scaling.py [--rows 1000000,4000000,12000000] [--methods learned,paper] [--data DIR]
+    bench/scaling.py [--rows 1000000,4000000,12000000] [--methods learned,paper] [DATA_DIR]
 
 mpirun takes its settings from the environment; the docs give those for one machine.
 """

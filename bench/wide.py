@@ -30,9 +30,15 @@ FOLDER = BUILD / "workloads"
 MODEL = FOLDER / "model.json"
 
 
+def file_to_score(training: Path, test: Path) -> Path:
+    """Scoring is timed on the training file, which has the case's shape, unless that is huge."""
+    return training if training.stat().st_size < 400e6 else test
+
+
 def peer_costs(peer: str, training: Path, test: Path) -> dict[str, float]:
     script = Path(__file__).with_name("peers.py")
-    return json.loads(output_of(sys.executable, script, peer, training, test, FOLDER))
+    files = [training, test, file_to_score(training, test)]
+    return json.loads(output_of(sys.executable, script, peer, *files, FOLDER))
 
 
 def call(feature: str, path: Path) -> float:
@@ -43,13 +49,14 @@ def own_costs(training: Path, test: Path) -> dict[str, float]:
     train = [DENDRIX, "train", training, "-o", MODEL, "-q", "--threads"]
     one, two = cost_of(*train, 1), cost_of(*train, THREADS)
     measures = json.loads(output_of(DENDRIX, "evaluate", MODEL, test, "--json", "-q"))
+    scored = file_to_score(training, test)
     return {
         "train": two.seconds,
         "megabytes": two.megabytes,
         "threads": one.seconds / two.seconds,
         "accuracy": measures["accuracy"],
-        "verdicts": cost_of(DENDRIX, "predict", MODEL, test, "--threads", THREADS).seconds,
-        "score": call("predict", test),
+        "verdicts": cost_of(DENDRIX, "predict", MODEL, scored, "--threads", THREADS).seconds,
+        "score": call("predict", scored),
         "record": call("record", test),
     }
 

@@ -20,8 +20,16 @@ static char *put_digits(char *out, uint64_t value, size_t width)
     if (width == 0)
         for (uint64_t rest = value; rest > 0 || width == 0; rest /= 10)
             width++;
-    for (size_t i = width; i-- > 0; value /= 10)
-        out[i] = (char)('0' + value % 10);
+    char *at = out + width;
+    for (; at - out >= 4; value /= 10000) { /* in fours, since each division waits for the last */
+        unsigned four = (unsigned)(value % 10000);
+        *--at = (char)('0' + four % 10);
+        *--at = (char)('0' + four / 10 % 10);
+        *--at = (char)('0' + four / 100 % 10);
+        *--at = (char)('0' + four / 1000);
+    }
+    for (; at > out; value /= 10)
+        *--at = (char)('0' + value % 10);
     return out + width;
 }
 
