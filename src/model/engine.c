@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "model/ordered.h"
+#include "signals/learned/learned.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -69,15 +70,30 @@ static size_t next_place(const dx_engine *engine)
     return dx_queue_place(&engine->memory.queue, engine->memory.site->queue.count);
 }
 
+/* As dx_detector_push, but the same logit comes from the vector kernels. */
+static void push_scored(const dx_engine *engine, float *row, int64_t time, uint64_t antigen,
+                        uint64_t peer)
+{
+    const dx_detector *detector = &engine->detector;
+    const dx_stream_memory *memory = &engine->memory;
+    dx_visit visit = dx_detector_admit(&detector->order, memory, time, antigen, peer);
+    uint32_t filled = dx_detector_widen(detector, memory, visit, row);
+    float logit = dx_learned_logit(engine->stream->rows, row, engine->model->isa);
+    dx_detector_pool(detector, memory, visit,
+                     dx_detector_k(detector, memory, visit, filled, logit, row));
+}
+
 size_t dx_engine_push_keys(dx_engine *engine, const float *values, double time, uint64_t antigen,
                            uint64_t peer)
 {
     size_t place = next_place(engine);
     float *row = dx_engine_row(engine, place);
     memcpy(row, values, engine->model->schema.feature_count * sizeof *row);
-    float inputs[DX_MAX_INPUTS];
-    dx_detector_push(&engine->detector, &engine->memory, row, inputs, dx_time_from_seconds(time),
-                     antigen, peer);
+    int64_t micro = dx_time_from_seconds(time);
+    if (engine->detector.scorer)
+        push_scored(engine, row, micro, antigen, peer);
+    else
+        dx_detector_push(&engine->detector, &engine->memory, row, NULL, micro, antigen, peer);
     return place;
 }
 

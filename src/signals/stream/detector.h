@@ -125,16 +125,22 @@ static inline float dx_pooling_k(const dx_pooling *pooling, float logit, float d
     return dx_on_grid(dx_clamp(from_evidence + from_danger + pooling->bias, 1000.0F));
 }
 
-/* The signals that the scorer may read come first, and the gauges last. */
-static inline float dx_detector_k(const dx_detector *detector, const dx_stream_memory *memory,
-                                  dx_visit visit, float *row, float *inputs)
+/* Fills in the signals that the scorer may read, which come first, and returns their number. */
+static inline uint32_t dx_detector_widen(const dx_detector *detector,
+                                         const dx_stream_memory *memory, dx_visit visit, float *row)
 {
     uint32_t i = 0;
     for (; i < detector->history_count && detector->history[i].kind < DX_ODDNESS; i++)
         dx_detector_recall(detector, memory, visit, i, 0.0F, row);
-    const float logit = detector->scorer ? dx_scorer_logit(detector->scorer, row, inputs) : 0.0F;
+    return i;
+}
+
+/* Fills in the signals from `first` on, which end with the gauges. */
+static inline float dx_detector_k(const dx_detector *detector, const dx_stream_memory *memory,
+                                  dx_visit visit, uint32_t first, float logit, float *row)
+{
     float danger = 0.0F;
-    for (; i < detector->history_count; i++) {
+    for (uint32_t i = first; i < detector->history_count; i++) {
         const float value = dx_detector_recall(detector, memory, visit, i, logit, row);
         danger = detector->history[i].kind >= DX_DEPARTURE && value > danger ? value : danger;
     }
@@ -210,7 +216,10 @@ static inline bool dx_detector_push(const dx_detector *detector, const dx_stream
         dx_detector_make_room(detector, memory);
         return true;
     }
-    dx_detector_pool(detector, memory, visit, dx_detector_k(detector, memory, visit, row, inputs));
+    const uint32_t filled = dx_detector_widen(detector, memory, visit, row);
+    const float logit = detector->scorer ? dx_scorer_logit(detector->scorer, row, inputs) : 0.0F;
+    dx_detector_pool(detector, memory, visit,
+                     dx_detector_k(detector, memory, visit, filled, logit, row));
     return true;
 }
 
