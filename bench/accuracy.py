@@ -262,11 +262,14 @@ def print_heading(title: str, detectors: dict[str, Detector]) -> None:
 def main() -> None:
     tables = {"small": Bench.small, "intrusion": Bench.intrusion, "normal-only": Bench.normal_only}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
+    parser.add_argument("data", type=Path, nargs="?")
     parser.add_argument("tables", nargs="*", default=list(tables))
     parser.add_argument("--cache", type=Path, help="keeps the peers' results between runs")
     parser.add_argument("--ebm", action="store_true", help="add InterpretML's EBM, which is slow")
     arguments = parser.parse_args()
+    if not arguments.data:
+        print("Skipped: needs the folder of public data.")
+        return
     bench = Bench(arguments)
     for name in arguments.tables:
         tables[name](bench)

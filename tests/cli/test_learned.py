@@ -78,6 +78,17 @@ def test_too_few_rows_for_a_rate_is_said(dendrix):
     assert "too few" in Detector(dendrix, known_rows(60, 1), "--all-normal").notes
 
 
+def test_an_objective_that_a_rate_overrides_is_said(dendrix):
+    rows, flags = known_rows(300, 1), ["--false-alarms", "5%"]
+    assert "(cost) does not" in Detector(dendrix, rows, *flags, "--miss-cost", 9).notes
+    assert "does not" not in Detector(dendrix, rows, *flags).notes
+
+
+def test_a_model_that_learned_nothing_says_so(dendrix):
+    rows = [[1, "a", i % 2] for i in range(40)]
+    assert "no column told the rows apart" in Detector(dendrix, rows).notes
+
+
 def test_each_objective_is_best_at_its_own_measure(dendrix):
     rows, fresh = known_rows(6000, 1, bias=-5), known_rows(20000, 2, bias=-5)
     results = {

@@ -35,6 +35,7 @@ typedef struct learning {
     dx_sample sample;
     dx_trials trials;
     dx_objective objective;
+    bool objective_given;
     dx_blend blend;
 } learning;
 
@@ -49,6 +50,9 @@ static dx_status prepare(learning *l, dx_error *error)
     dx_objective_kind preset =
         l->sample.anomaly_share < RARE_ANOMALIES ? DX_F_MEASURE : DX_ACCURACY;
     DX_TRY(dx_objective_from_options(training->options, preset, &l->objective, error));
+    dx_objective other; /* the same under another preset only if the user chose it */
+    DX_TRY(dx_objective_from_options(training->options, DX_MCC, &other, error));
+    l->objective_given = other.kind == l->objective.kind;
     if (!training->classes && isnan(l->objective.false_alarms))
         l->objective.false_alarms = USUAL_FALSE_ALARMS;
 
@@ -146,15 +150,26 @@ static dx_status assemble(learning *l, dx_error *error)
 static void note_threshold(const learning *l)
 {
     const dx_options *options = l->training->options;
+    const char *objective = dx_objective_name(l->objective.kind);
     double rate = l->objective.false_alarms;
-    size_t normal_rows = l->sample.rows - l->sample.anomalous_rows;
-    if (isnan(rate))
-        dx_note(options, "objective: %s", dx_objective_name(l->objective.kind));
-    else if (rate > 0 && rate * (double)(normal_rows + 1) < 1)
-        dx_note(options,
-                "%zu distinct normal rows are too few to promise that false-alarm rate; expect "
-                "about 1 in %zu",
-                normal_rows, normal_rows + 1);
+    if (isnan(rate)) {
+        dx_note(options, "objective: %s", objective);
+        return;
+    }
+    if (l->objective_given)
+        dx_note(options, "the false-alarm rate sets the threshold; the objective (%s) does not",
+                objective);
+    if (rate > 0 && rate * (double)(l->sample.rows - l->sample.anomalous_rows + 1) < 1)
+        dx_note(options, "too few distinct normal rows to measure that false-alarm rate; the "
+                         "threshold is the highest held-out normal score");
+}
+
+static void note_if_empty(const learning *l)
+{
+    const dx_learned_model *model = l->fitted->state;
+    if (!memchr(model->needed, true, model->features))
+        dx_note(l->training->options,
+                "no column told the rows apart, so every row gets the same score");
 }
 
 static dx_status learn(learning *l, dx_error *error)
@@ -179,6 +194,7 @@ dx_status dx_learned_fit_folds(const dx_training *training, const uint8_t *folds
         memcpy(held_out_logits, l.trials.held.rows.logit, l.sample.rows * sizeof(float));
     } else if (status == DX_OK) {
         note_threshold(&l);
+        note_if_empty(&l);
     }
     dx_trials_free(&l.trials);
     dx_arena_free(&l.arena);
