@@ -34,7 +34,7 @@ const cli_command cli_evaluate = {
                 "  dendrix evaluate model.json test.csv.gz --json\n",
     .least_arguments = 2,
     .most_arguments = 2,
-    .purposes = DX_FOR_READING,
+    .purposes = DX_FOR_READING | DX_FOR_EVALUATING,
     .flags = {{"json", NULL, "Print JSON"},
               {"report", "FILE", "Write an HTML report, with ROC and precision-recall curves"}},
     .run = run};

@@ -115,7 +115,8 @@ enum {
     DX_FOR_COMPARING = 32,
     DX_FOR_EXPLAINING = 64,
     DX_FOR_WATCHING = 128,
-    DX_FOR_EXPORTING = 256
+    DX_FOR_EXPORTING = 256,
+    DX_FOR_EVALUATING = 512
 };
 
 typedef struct dx_option_group {
@@ -433,7 +434,7 @@ typedef struct dx_evaluation dx_evaluation;
 
 /* Compare verdicts with the label column that the model was trained on. Rows with no label are
  * left out. For a model trained without labels, dx_evaluate takes those of dx_table_assign_roles.
- */
+ * dx_evaluate_file then finds them as training would, and also if the options name any. */
 DX_API dx_status dx_evaluate(const dx_model *model, const dx_table *table,
                              const dx_options *options, dx_evaluation **evaluation,
                              dx_error *error);

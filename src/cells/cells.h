@@ -9,6 +9,7 @@
 #define DX_MOST_CELLS 10000
 #define DX_MOST_SAMPLES 255
 
+extern const dx_option_group dx_cell_options;
 extern const dx_option *const dx_cells_option;
 
 /* Draws the migration thresholds into `arena`. */

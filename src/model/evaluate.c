@@ -1,8 +1,12 @@
 /* Evaluating one model on a table or a file. */
+#include "io/load.h"
 #include "model/evaluation.h"
 #include "model/score.h"
+#include "table/labelling.h"
+#include "table/roles.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Hands over a finished evaluation, or frees a failed one. */
 static dx_status conclude(dx_status status, dx_evaluation *made, dx_evaluation **evaluation)
@@ -30,23 +34,29 @@ dx_status dx_evaluate_table(const dx_model *model, const dx_table *table, dx_tea
 }
 
 /* A label that training never saw takes the default class. That suits a new attack type, but where
- * no label is known at all, the file spells its labels another way and the figures would be wrong.
+ * no label is known at all, or a new one is a word like "benign", the file spells its labels
+ * another way and the figures would be wrong.
  */
 static dx_status check_labels(const dx_evaluation *evaluation, const dx_model *model,
                               const dx_options *options, dx_error *error)
 {
     if (evaluation->metrics.rows == 0)
         return dx_fail(error, DX_BAD_INPUT, "no row has a label, so there is nothing to evaluate");
+    const dx_labelling *labelling = &model->schema.labelling;
     const char *example = NULL;
     size_t unseen = 0;
-    for (size_t i = 0; i < evaluation->labels.count; i++)
-        if (!evaluation->label_tallies[i].trained && unseen++ == 0)
-            example = evaluation->label_tallies[i].name;
-    const dx_labelling *labelling = &model->schema.labelling;
-    if (unseen == evaluation->labels.count && unseen > 1)
+    bool doubtful = false;
+    for (size_t i = 0; i < evaluation->labels.count && !doubtful; i++) {
+        const dx_label_tally *label = &evaluation->label_tallies[i];
+        doubtful =
+            !label->trained && label->anomaly && dx_is_normal_word(dx_word(&evaluation->labels, i));
+        if (!label->trained && (unseen++ == 0 || doubtful))
+            example = label->name;
+    }
+    if (doubtful || (unseen == evaluation->labels.count && unseen > 1))
         return dx_fail(error, DX_BAD_INPUT,
-                       "none of these labels (such as '%s') was in training, where normal rows "
-                       "were '%s'; spell the labels as the training file did",
+                       "the label '%s' was not in training, where normal rows were '%s'; name this "
+                       "file's normal labels with --normal",
                        example, labelling->names[DX_NORMAL]);
     if (unseen > 0)
         dx_note(options, "labels that were not in training count as %s: '%s'%s",
@@ -57,15 +67,22 @@ static dx_status check_labels(const dx_evaluation *evaluation, const dx_model *m
     return DX_OK;
 }
 
+/* A view of the model that knows the table's labels in place of its own. */
+static dx_model relabelled(const dx_model *model, const dx_table *table)
+{
+    dx_model view = *model;
+    view.schema.columns[DX_ROLE_LABEL] = dx_table_role(table, DX_ROLE_LABEL)->name;
+    view.schema.labelling = table->labelling;
+    return view;
+}
+
 dx_status dx_evaluate(const dx_model *model, const dx_table *table, const dx_options *options,
                       dx_evaluation **evaluation, dx_error *error)
 {
-    dx_model labelled = *model;
-    const dx_column *labels = dx_table_role(table, DX_ROLE_LABEL);
-    if (!model->schema.columns[DX_ROLE_LABEL] && labels) {
-        labelled.schema.columns[DX_ROLE_LABEL] = labels->name;
-        labelled.schema.labelling = table->labelling;
-        model = &labelled;
+    dx_model view;
+    if (!model->schema.columns[DX_ROLE_LABEL] && dx_table_role(table, DX_ROLE_LABEL)) {
+        view = relabelled(model, table);
+        model = &view;
     }
     dx_team *team = NULL;
     DX_TRY(dx_team_start(options, &team, error));
@@ -89,8 +106,8 @@ static dx_status add_batch(void *user, const dx_scored *batch, dx_error *error)
                              error);
 }
 
-dx_status dx_evaluate_file(const dx_model *model, const char *path, const dx_options *options,
-                           dx_evaluation **evaluation, dx_error *error)
+static dx_status evaluate_file(const dx_model *model, const char *path, const dx_options *options,
+                               dx_evaluation **evaluation, dx_error *error)
 {
     evaluating e = {model, NULL};
     DX_TRY(dx_evaluation_new(&e.evaluation, error));
@@ -100,4 +117,30 @@ dx_status dx_evaluate_file(const dx_model *model, const char *path, const dx_opt
     if (status == DX_OK)
         status = check_labels(e.evaluation, model, options, error);
     return conclude(status, e.evaluation, evaluation);
+}
+
+dx_status dx_evaluate_file(const dx_model *model, const char *path, const dx_options *options,
+                           dx_evaluation **evaluation, dx_error *error)
+{
+    const char *usual = model->schema.columns[DX_ROLE_LABEL];
+    if (usual && !dx_labels_are_named(options))
+        return evaluate_file(model, path, options, evaluation, error);
+    /* The first reading only settles the labels, so that verdicts are those of dx_predict_file. */
+    if (strcmp(path, "-") == 0)
+        return dx_fail(error, DX_BAD_USAGE,
+                       "labels that the model does not know take two readings; give a file, not "
+                       "standard input");
+    dx_team *team = NULL;
+    DX_TRY(dx_team_start(options, &team, error));
+    dx_table *table = NULL;
+    dx_status status = dx_table_load(&path, 1, options, team, &table, NULL, error);
+    dx_team_finish(team);
+    if (status == DX_OK)
+        status = dx_table_choose_label(table, usual, options, error);
+    if (status == DX_OK) {
+        dx_model view = relabelled(model, table);
+        status = evaluate_file(&view, path, options, evaluation, error);
+    }
+    dx_table_free(table);
+    return status;
 }

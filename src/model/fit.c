@@ -1,5 +1,9 @@
 /* From a table to a model: choose the rows that take part, and hand them to the method. */
+#include "cells/cells.h"
 #include "model/ordered.h"
+#include "signals/learned/learned.h"
+#include "signals/pooled.h"
+#include "signals/survey.h"
 
 #include <stdlib.h>
 
@@ -102,6 +106,18 @@ static dx_status record_training(dx_model *model, const dx_options *options, dx_
     return model->training ? DX_OK : dx_no_memory(error);
 }
 
+/* Not an error, because one set of options may serve several methods in a comparison. */
+static void note_idle_options(const dx_options *options)
+{
+    const dx_option_group *const groups[] = {&dx_feature_options, &dx_cell_options,
+                                             &dx_pooled_options};
+    for (size_t g = 0; g < DX_COUNT(groups); g++)
+        for (size_t i = 0; i < groups[g]->count; i++)
+            if (dx_option_given(options, &groups[g]->options[i]))
+                dx_note(options, "--%s has no effect on --method learned",
+                        groups[g]->options[i].name);
+}
+
 static dx_status fit_rows(dx_model *model, const selection *chosen, const selection *held_out,
                           const dx_options *options, dx_team *team, dx_error *error)
 {
@@ -112,6 +128,8 @@ static dx_status fit_rows(dx_model *model, const selection *chosen, const select
     if (dx_table_names_signals(table) && !model->method->contexts)
         return dx_fail(error, DX_BAD_USAGE,
                        "--pamp, --danger and --safe need --method classic or deterministic");
+    if (model->method == &dx_learned)
+        note_idle_options(options);
     dx_frame frame = {0};
     dx_frame held_out_frame = {0};
     dx_training training = {.frame = &frame,

@@ -29,6 +29,7 @@ typedef struct dx_pooled {
         *normalised; /* the weights of csm, then those of k: a candidate as in cells/pool.h */
 } dx_pooled;
 
+extern const dx_option_group dx_pooled_options;
 extern const dx_option *const dx_pool_in_order_option;
 
 /* Reads the options that do not depend on weights: the order of pooling, the threshold and the

@@ -6,6 +6,8 @@
 #include "signals/method.h"
 #include "signals/scale.h"
 
+extern const dx_option_group dx_feature_options;
+
 /* Fills a scale and a gain for each feature of the schema. Without labels the gains are 0. */
 dx_status dx_survey(const dx_training *training, dx_scale *scales, double *gains, dx_arena *arena,
                     dx_error *error);

@@ -188,6 +188,16 @@ static bool is_serial(const dx_table *table, const dx_column *column, const samp
            is_share(taken->rises, taken->steps, 75) && is_mostly_distinct(taken, 90, scratch);
 }
 
+/* pandas and R write their index as a first column with no name, which is then called "1". After a
+ * split or a filter it has gaps and no order, but still tells where a row stood in a sorted table.
+ */
+static bool is_unnamed_first(const dx_table *table, const dx_column *column)
+{
+    return column == table->columns && strcmp(column->name, "1") == 0 && table->column_count > 1 &&
+           json_is_true(json_object_get(table->reading, "header")) &&
+           strcmp(column[1].name, "2") != 0;
+}
+
 static bool is_clock(const dx_column *column, const sample *taken)
 {
     bool advances = taken->count >= FEWEST_ROWS && taken->rises > 0 && taken->falls == 0;
@@ -206,8 +216,9 @@ static const char *kind_of_numbers(const dx_table *table, const dx_column *colum
         return "a timestamp";
     if (taken.count == 0 || taken.whole < taken.count)
         return NULL;
+    bool named_so = dx_name_is(column->name, row_names) || is_unnamed_first(table, column);
     if (counts_rows(column, table->rows, &taken, scratch) ||
-        (dx_name_is(column->name, row_names) && is_mostly_distinct(&taken, 50, scratch)))
+        (named_so && is_mostly_distinct(&taken, 50, scratch)))
         return "a row number";
     if (dx_name_ends_with(column->name, id_words) ? is_mostly_distinct(&taken, 75, scratch)
                                                   : is_serial(table, column, &taken, scratch))

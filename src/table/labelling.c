@@ -14,9 +14,10 @@
 #define PLAIN_NORMAL_WORDS "normal benign"
 static const char normal_words[] = PLAIN_NORMAL_WORDS " legitimate legit nominal healthy ham";
 static const char doubtful_words[] = "background unknown unlabelled unlabeled";
-static const char negative_words[] = "0 no n negative ok good clean inlier";
+static const char negative_words[] = "0 no n negative ok good clean inlier pass passed";
 static const char alarm_words[] =
-    "anomaly anomalous abnormal attack malicious malware intrusion outlier fraud fault faulty spam";
+    "anomaly anomalous abnormal attack malicious malware intrusion outlier fraud fault faulty spam "
+    "fail failed failure";
 
 bool dx_is_label_name(const char *name) { return dx_name_is(name, "label class target"); }
 
@@ -26,6 +27,8 @@ bool dx_is_verdict_name(const char *name)
            dx_name_is(name, "labels anomaly isanomaly attack isattack attackflag attflag outlier "
                             "isoutlier malicious ismalicious fraud isfraud normalattack");
 }
+
+bool dx_is_normal_word(const char *key) { return dx_is_one_of(key, normal_words); }
 
 bool dx_holds_normal(const dx_column *column)
 {
@@ -97,7 +100,10 @@ static rule choose_rule(const dx_table *table, const dx_census *census)
     size_t labels = census->keys.count;
     if (count_among(census, normal_words) > 0)
         return count_among(census, doubtful_words) > 0 ? AMBIGUOUS : NORMAL_WORD;
-    if (labels > 2)
+    /* Under a name like "is_normal", 0 would mean the opposite of what it usually does. */
+    if (labels > 2 ||
+        dx_name_is(dx_table_role(table, DX_ROLE_LABEL)->name,
+                   "normal isnormal benign isbenign ok isok healthy ishealthy passed"))
         return AMBIGUOUS;
     if (count_among(census, negative_words) == 1 ||
         (labels == 1 && count_among(census, "1 yes") == 1))

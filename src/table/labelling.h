@@ -23,6 +23,9 @@ bool dx_is_label_name(const char *name);
 /* Whether the name is one that a column of verdicts often has, such as "anomaly". */
 bool dx_is_verdict_name(const char *name);
 
+/* Whether a label, in canonical form, is a word such as "benign". */
+bool dx_is_normal_word(const char *key);
+
 /* Whether a categorical column holds "normal" or "benign", in any spelling. */
 bool dx_holds_normal(const dx_column *column);
 

@@ -49,7 +49,10 @@ static const dx_option known[] = {
     [SAFE] = {"safe", DX_OPTION_LIST, "COL,..",
               .help = "Those whose high values are signs of normality. In all three, low:COL takes "
                       "the low values instead"}};
-const dx_option_group dx_column_options = DX_OPTION_GROUP("Columns", DX_FOR_COLUMNS, known);
+const dx_option_group dx_label_options = {"Labels", DX_FOR_COLUMNS | DX_FOR_EVALUATING, known,
+                                          ALL_NORMAL};
+const dx_option_group dx_column_options = {"Columns", DX_FOR_COLUMNS, known + ALL_NORMAL,
+                                           DX_COUNT(known) - ALL_NORMAL};
 
 static const dx_option *const option_for[DX_ROLE_COUNT] = {
     [DX_ROLE_FEATURE] = &known[KEEP], [DX_ROLE_LEFT_OUT] = &known[IGNORE],
@@ -292,6 +295,26 @@ static void choose_peer(dx_table *table, const bool *kept, const dx_options *opt
         peer->role = DX_ROLE_PEER;
         dx_note(options, "peer: column '%s'", peer->name);
     }
+}
+
+bool dx_labels_are_named(const dx_options *options)
+{
+    dx_given_labels given = given_labels(options);
+    return given.normal || given.anomaly || dx_option_given(options, &known[LABEL]);
+}
+
+dx_status dx_table_choose_label(dx_table *table, const char *usual, const dx_options *options,
+                                dx_error *error)
+{
+    bool *kept = NULL;
+    DX_TRY(apply_options(table, options, &kept, error));
+    table->all_normal = false;
+    dx_column *column = usual ? dx_table_column(table, usual) : NULL;
+    if (column && !dx_table_role(table, DX_ROLE_LABEL))
+        column->role = DX_ROLE_LABEL;
+    if (!dx_table_role(table, DX_ROLE_LABEL))
+        DX_TRY(dx_find_label(table, kept, given_labels(options), error));
+    return label_rows(table, options, error);
 }
 
 dx_status dx_table_choose_roles(dx_table *table, const dx_options *options, dx_team *team,

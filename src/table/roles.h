@@ -11,6 +11,14 @@
 dx_status dx_table_choose_roles(dx_table *table, const dx_options *options, dx_team *team,
                                 dx_error *error);
 
+/* Only the label, for a file that a model is measured on. `usual`, unless NULL, is the column to
+ * take if the options name none. */
+dx_status dx_table_choose_label(dx_table *table, const char *usual, const dx_options *options,
+                                dx_error *error);
+
+/* Whether --label, --normal or --anomaly is given. */
+bool dx_labels_are_named(const dx_options *options);
+
 /* Whether the options give `role` to the column with this name or position, which counts from 1.
  * --ignore gives DX_ROLE_LEFT_OUT, and --keep gives DX_ROLE_FEATURE. */
 bool dx_column_is_named(const dx_options *options, dx_role role, const char *name, size_t position);

@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 from datasets import write_flows, write_table
 
+COUNTS = ["tp", "fp", "tn", "fn", "auc"]
 QUICK = ["--method", "paper", "--iterations", "5"]
 
 
@@ -72,7 +73,44 @@ def test_an_undefined_measure_is_null(dendrix, model, flows, tmp_path):
 def test_labels_spelled_another_way_are_not_scored_as_anomalies(dendrix, model, flows, tmp_path):
     text = flows.read_text().replace("normal", "0").replace("scan", "1").replace("flood", "1")
     (tmp_path / "coded.csv").write_text(text)
-    assert "was in training" in dendrix("evaluate", model, "coded.csv", status=1).stderr
+    (tmp_path / "benign.csv").write_text(flows.read_text().replace("normal", "benign"))
+    expected = dendrix.json("evaluate", model, flows)
+    for name, normal in [("coded.csv", "0"), ("benign.csv", "benign")]:
+        assert "not in training" in dendrix("evaluate", model, name, status=1).stderr
+        found = dendrix.json("evaluate", model, name, "--normal", normal)
+        assert [found[key] for key in COUNTS] == [expected[key] for key in COUNTS]
+
+
+def test_a_model_trained_on_a_file_with_no_labels_can_be_evaluated(dendrix, flows, tmp_path):
+    header, *rows = csv.reader(flows.open())
+    write_table(tmp_path / "clean.csv", header[:-1], [r[:-1] for r in rows if r[-1] == "normal"])
+    dendrix("train", "clean.csv", "--all-normal", "-o", "unlabelled.json")
+    dendrix("train", flows, "--all-normal", "-o", "labelled.json")
+    found, expected = (dendrix.json("evaluate", f"{m}labelled.json", flows) for m in ("un", ""))
+    assert [found[key] for key in COUNTS] == [expected[key] for key in COUNTS]
+    assert found["tp"] > 0
+
+
+def test_the_index_of_a_split_data_frame_does_not_leak_the_label(dendrix, tmp_path):
+    rows = [[i * 77 % 500, i % 9, int(i * 77 % 500 > 300)] for i in range(400)]
+    found = dendrix.json("inspect", write_table(tmp_path / "t.csv", ["", "x", "label"], rows))
+    assert [column["reason"] for column in found["columns"][:2]] == ["a row number", None]
+
+
+def test_words_and_names_that_invert_the_usual_guess(dendrix, tmp_path):
+    path = write_table(
+        tmp_path / "t.csv",
+        ["x", "label"],
+        [[i % 9, "fail" if i % 4 else "pass"] for i in range(40)],
+    )
+    assert dendrix.json("inspect", path)["label"]["normal"] == ["pass"]
+    write_table(path, ["x", "is_normal"], [[i % 9, int(i % 4 > 0)] for i in range(40)])
+    assert "--normal" in dendrix("train", path, "-o", "m.json", status=1).stderr
+
+
+def test_an_option_of_another_method_is_not_ignored_in_silence(dendrix, flows):
+    result = dendrix("train", flows, "--anomaly-threshold", 0.9, "-o", "m.json")
+    assert "--anomaly-threshold has no effect" in result.stderr
 
 
 @pytest.mark.parametrize(
