@@ -1,4 +1,5 @@
 /* Pushing the rows of a table. */
+#include "io/times.h"
 #include "stream/stream.h"
 
 #include <stdio.h>
@@ -83,8 +84,9 @@ static dx_status push_block(pusher *p, dx_stream *stream, size_t first, size_t c
         for (size_t i = CARRIED; i < p->text_count; i++)
             texts[i] = text_at(&p->texts[i], row);
         dx_live_record record = {p->rows + row * p->frame.schema->feature_count,
-                                 p->time ? times[row] : NAN, text_at(&p->texts[ANTIGEN], row),
-                                 text_at(&p->texts[PEER], row), texts + CARRIED};
+                                 p->time ? dx_epoch_seconds(times[row]) : NAN,
+                                 text_at(&p->texts[ANTIGEN], row), text_at(&p->texts[PEER], row),
+                                 texts + CARRIED};
         DX_TRY(dx_stream_take(stream, &record, error));
     }
     return DX_OK;

@@ -102,6 +102,17 @@ def test_a_detector_of_streams_is_evaluated(log):
     assert detector.evaluate(X, y)["tp"] == np.sum(y & (detector.predict(X) == -1)) > 0
 
 
+@pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas])
+@pytest.mark.parametrize("unit", ["s", "ms", "us", "ns"])
+def test_epoch_numbers_count_as_in_a_file(log, convert, unit):
+    X, model = log
+    epoch = convert(X.assign(when=X["when"].dt.as_unit(unit).astype("int64")))
+    assert_array_equal(model.anomaly_score(epoch), model.anomaly_score(X))
+    stream = model.stream()
+    verdicts = joined([stream.push(epoch), stream.finish()], "verdicts")
+    assert_array_equal(verdicts["time"], 1_700_000_000 + np.arange(ROWS))
+
+
 def test_a_stream_refuses_a_training_parameter(log):
     with pytest.raises(TypeError, match="'false_alarms'"):
         log[1].stream(false_alarms=0.1)

@@ -1,5 +1,7 @@
 #include "signals/stream/memory.h"
 
+#include "io/times.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -100,8 +102,8 @@ void dx_context_read(const dx_context_columns *columns, size_t first, size_t cou
 {
     if (columns->time)
         dx_column_doubles(columns->time, first, count, context->times);
-    for (size_t i = 0; !columns->time && i < count; i++)
-        context->times[i] = NAN;
+    for (size_t i = 0; i < count; i++)
+        context->times[i] = columns->time ? dx_epoch_seconds(context->times[i]) : NAN;
     read_keys(columns->antigen, first, count, context->antigens);
     read_keys(columns->peer, first, count, context->peers);
 }
