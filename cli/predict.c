@@ -1,5 +1,6 @@
 #include "cli.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -46,7 +47,11 @@ static char *put_score(char *out, double score)
         decimals++;
     *out++ = '0';
     *out++ = '.';
-    out = put_digits(out, (uint64_t)(score * scale + 0.5), decimals); /* NOLINT: it is positive */
+    /* The product is rounded, so fma recovers what lies beyond its whole part. */
+    double whole = floor(score * scale);
+    double beyond = fma(score, scale, -whole);
+    uint64_t digits = (uint64_t)whole;
+    out = put_digits(out, digits + (beyond > 0.5 || (beyond == 0.5 && digits % 2)), decimals);
     while (out[-1] == '0')
         out--;
     return out;

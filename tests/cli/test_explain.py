@@ -28,6 +28,7 @@ def test_the_parts_add_up_to_the_logit_of_the_score(dendrix, tmp_path, flags, re
         assert (row["row"], row["label"]) == (int(verdict["row"]), verdict["label"])
         assert row["base"] + sum(parts) + row["rest"] == pytest.approx(row["logit"], abs=1e-12)
         assert 1 / (1 + math.exp(-row["logit"])) == pytest.approx(float(verdict["score"]), 1e-12)
+        assert verdict["score"] == f"{row['score']:.15g}" or row["score"] < 1e-4
         assert parts == sorted(parts, key=abs, reverse=True)
         assert row["rest"] == 0 if reasons == "all" else len(parts) <= 2
 
