@@ -2,6 +2,7 @@
 
 import _thread
 import multiprocessing
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,6 +10,14 @@ import numpy as np
 import pytest
 from dendrix import DCAClassifier, _core
 from numpy.testing import assert_array_equal
+
+
+@pytest.fixture(autouse=True)
+def ctrl_c_raises():
+    """A background job starts with SIGINT ignored, and then nothing interrupts it."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 def fit_and_score(flows):
@@ -23,11 +32,11 @@ def test_fit_fork_fit(flows):
 
 def test_another_thread_can_interrupt_training(flows):
     """The timer runs only if training has let go of the GIL."""
-    endless = DCAClassifier(method="paper", iterations=10**7)
+    lengthy = DCAClassifier(method="paper", iterations=10**6)
     threading.Timer(0.3, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
-        endless.fit(*flows)
-    assert not hasattr(endless, "classes_")
+        lengthy.fit(*flows)
+    assert not hasattr(lengthy, "classes_")
 
 
 def test_threads_share_a_model(flows):
