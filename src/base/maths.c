@@ -1,6 +1,7 @@
 #include "base/maths.h"
 
 #include <math.h>
+#include <stdint.h>
 
 /* ln 2 in two parts. The first has 21 trailing zero bits, so multiples of it are exact. */
 #define LN2_HIGH 0x1.62e42feep-1
@@ -30,7 +31,14 @@ double dx_exp(double x)
     double sum = 0;
     for (int term = 13; term >= 0; term--)
         sum = sum * r + inverse_factorials[term];
-    return ldexp(sum, n);
+    if (n < -1000 || n > 1000)
+        return ldexp(sum, n);
+    /* The same bits as ldexp, without the call. */
+    union {
+        uint64_t bits;
+        double value;
+    } power = {(uint64_t)(n + 1023) << 52};
+    return sum * power.value;
 }
 
 /* log(m 2^n) = n ln 2 + 2 atanh(s) with s = (m - 1) / (m + 1), and m within a factor sqrt 2 of 1.
