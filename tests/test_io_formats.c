@@ -98,6 +98,7 @@ static void types_come_from_the_whole_column(void **state)
         {"x,y\n5\" disk,\"a\n\"\"b\"\"\"\n#7,c\n", "header=yes",
          "x:c|y:c\n5\" disk|a\n\"b\"\n#7|c\n"},
         {"x,label\nTRUE,TRUE\nFalse,False\n", "", "x:c|label:c\ntrue|TRUE\nfalse|False\n"},
+        {"x;y\n797;2\n1.350;2\n", "decimal=comma", "x:n|y:n\n797|2\n1350|2\n"},
         {"x;y\n1,500;2\n", "decimal=comma", "x:n|y:n\n1.5|2\n"},
         {"x,y\ncaf\xe9,2\n", "encoding=latin1", "x:c|y:n\ncaf\xc3\xa9|2\n"}};
     check_tables(examples, DX_COUNT(examples));
@@ -148,6 +149,7 @@ static void bad_files_get_a_line_and_a_remedy(void **state)
         {"x,y\n1,a\n\n2,\"b\nb\"\noops,c\n", "", "line 6: 'oops' in column 'x' is not a number"},
         {"x,y\n5%,a\n6%,b\n", "", "line 2: '5%' in column 'x' is not a number"},
         {"x;y\n1,500;a\n", "", "line 2: the comma of '1,500'"},
+        {"x;y\n797;a\n1.350;b\n", "", "'1.350' may be a fraction or have grouped thousands"},
         {"x,y\n1,2\n3\n", "", "line 3: expected 2 fields but found 1"},
         {"1,2\n3,4,5\n6,7,8\n", "", "line 1: expected 3 fields but found 2"},
         {"x,y\n1,2\n3,4\n5,6,7\n", "", "line 4: expected 2 fields but found 3"},

@@ -192,6 +192,13 @@ static void trim_fields(const char *bytes, dx_field *fields, size_t count)
     }
 }
 
+/* Verdicts must line up with rows, so one with no values is scored, unless it only pads the end. */
+static bool needs_verdict(const dx_parser *parser, const dx_text *text, record row)
+{
+    return parser->reading->schema && (parser->tail == 0 || text->at <= parser->tail) &&
+           row.count >= parser->layout.names.count + parser->layout.dialect.row_names;
+}
+
 /* A header that names other columns must start a grid, so it may be left for the next: `*left`. */
 static dx_status accept(dx_parser *parser, const dx_text *text, record row, bool *left,
                         dx_error *error)
@@ -201,7 +208,8 @@ static dx_status accept(dx_parser *parser, const dx_text *text, record row, bool
     size_t columns = parser->layout.names.count;
     size_t width = columns + dialect->row_names;
     bool filled = row.fields[0].end > row.fields[0].start && bytes[row.fields[0].start] > ' ';
-    if (!filled && filled_count(bytes, row.fields, row.count, 0) == 0) {
+    if (!filled && filled_count(bytes, row.fields, row.count, 0) == 0 &&
+        !needs_verdict(parser, text, row)) {
         parser->skipped.empty++;
         return DX_OK;
     }

@@ -256,8 +256,8 @@ static dx_answer judge_header(const sample *head, size_t top)
     return found.numbers == 0 && found.recurring == 0 && found.words > 0 ? DX_YES : DX_NO;
 }
 
-/* From the numbers that only one mark can explain. */
-static char find_decimal_mark(const sample *head, size_t first)
+/* From the numbers that only one mark can explain. `*doubtful` becomes one such as 1.679. */
+static char find_decimal_mark(const sample *head, size_t first, dx_span *doubtful)
 {
     size_t points = 0;
     size_t commas = 0;
@@ -274,24 +274,37 @@ static char find_decimal_mark(const sample *head, size_t first)
             bool by_comma = dx_parse_number(text, ',', &comma);
             points += by_point && (!by_comma || point == comma);
             commas += by_comma && !by_point && last_comma;
+            if (by_point && by_comma && point != comma && last_point && doubtful->size == 0)
+                *doubtful = text;
         }
     return (char)(commas > points ? ',' : points > 0 ? '.' : 0);
 }
 
-static void describe_rows(const sample *head, size_t first, dx_dialect *dialect)
+static dx_status describe_rows(const sample *head, size_t first, dx_dialect *dialect,
+                               dx_error *error)
 {
+    dx_span doubtful = {0};
     const dx_reading *reading = head->parser->reading;
     dialect->decimal_mark = reading->decimal_mark;
     if (!dialect->decimal_mark)
-        dialect->decimal_mark = find_decimal_mark(head, first);
+        dialect->decimal_mark = find_decimal_mark(head, first, &doubtful);
     if (!dialect->decimal_mark && reading->decimal_comma && dialect->delimiter != ',')
         dialect->decimal_mark = ',';
+    /* Semicolons come from places where a point groups thousands. A live reader has seen one row.
+     */
+    if (!dialect->decimal_mark && doubtful.size > 0 && dialect->delimiter == ';' &&
+        !head->parser->live)
+        return dx_fail(error, DX_BAD_INPUT,
+                       "'%.*s' may be a fraction or have grouped thousands; add --decimal point "
+                       "for a fraction, or else --decimal comma",
+                       DX_QUOTED(doubtful));
     if (first == head->count)
-        return;
+        return DX_OK;
     dx_text text = head->rows[first].start;
     dx_span line = dx_take_line(&text);
     char padded[] = {dialect->delimiter, ' '};
     dialect->padded = memmem(line.text, line.size, padded, sizeof padded) != NULL;
+    return DX_OK;
 }
 
 static dx_status name_by_position(dx_layout *layout, size_t width, dx_error *error)
@@ -388,7 +401,7 @@ static dx_status open_sample(sample *head, dx_text *text, bool last, bool *ready
     *ready = true;
     parser->skipped = head->rows[top].skipped;
     parser->skipped.titles = top;
-    describe_rows(head, top + (header == DX_YES), &parser->layout.dialect);
+    DX_TRY(describe_rows(head, top + (header == DX_YES), &parser->layout.dialect, error));
     /* A record that could not be sampled must not be passed over as if it were a title. */
     if (top > 0 || head->broken == 0)
         *text = head->rows[top].start;

@@ -145,6 +145,20 @@ static bool set_text(dx_block *block, dx_span from)
     return dx_block_append(block, from);
 }
 
+/* The offset after the last line that holds more than blanks and delimiters. */
+static size_t end_of_values(const dx_text *text, char delimiter)
+{
+    size_t end = text->end;
+    for (size_t at = end; at > text->at; at--) {
+        char c = text->bytes[at - 1];
+        if (c == '\n')
+            end = at;
+        else if (c != delimiter && !dx_is_blank(c))
+            return end;
+    }
+    return text->at;
+}
+
 dx_status dx_feed_next(dx_feed *feed, dx_block *block, dx_parser *parser, dx_error *error)
 {
     dx_layout *layout = &feed->head.layout;
@@ -168,6 +182,7 @@ dx_status dx_feed_next(dx_feed *feed, dx_block *block, dx_parser *parser, dx_err
     if (!set_text(&feed->rest, dx_after(dx_text_span(text), whole)))
         return dx_no_memory(error);
     text->end = text->at + whole;
+    parser->tail = feed->ended ? end_of_values(text, layout->dialect.delimiter) : 0;
     return format->follow && !format->follow(layout, dx_text_span(text)) ? dx_no_memory(error)
                                                                          : DX_OK;
 }

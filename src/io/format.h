@@ -84,6 +84,7 @@ typedef struct dx_parser {
     const dx_text_kernels *kernels;
     bool live;              /* a record is one line, and a new header may name other columns */
     const dx_words *wanted; /* if set, a keyed format may pass over other columns */
+    size_t tail;            /* if not 0, the file has no value from this offset on */
     dx_layout layout;
     dx_skipped skipped;
 

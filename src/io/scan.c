@@ -49,13 +49,18 @@ static dx_status hand_over(dx_gather *gather, const dx_scan *scan, size_t first_
 /* Records that name their own columns may leave any out, but not all of them. */
 static dx_status check_any_seen(const dx_gather *gather, const dx_feed *feed, dx_error *error)
 {
-    for (size_t i = 0; i < gather->names.count; i++)
-        if (gather->drafts[i].seen && !gather->drafts[i].plan.label)
+    const char *unseen = NULL;
+    for (size_t i = gather->names.count; i-- > 0;) {
+        if (gather->drafts[i].plan.label)
+            continue;
+        if (gather->drafts[i].seen)
             return DX_OK;
-    if (gather->names.count == 0 || feed->head.layout.format->sparse)
+        unseen = dx_word(&gather->names, i);
+    }
+    if (!unseen || feed->head.layout.format->sparse)
         return DX_OK;
     return dx_fail(error, DX_BAD_INPUT, "%s has none of the model's columns, such as '%s'",
-                   feed->name, dx_word(&gather->names, 0));
+                   feed->name, unseen);
 }
 
 static dx_status report(const dx_gather *gather, const dx_feed *feed, dx_error *error)
@@ -89,6 +94,15 @@ static dx_status scan_feed(dx_gather *gather, dx_feed *feed, const dx_scan *scan
         dx_error_prefix(error, "%s", feed->name);
         return status;
     }
+    const dx_layout *layout = &feed->head.layout;
+    const dx_options *options = gather->reading.options;
+    if (layout->names.count == 0 && feed->ended && !layout->format->keyed)
+        return dx_fail(error, DX_BAD_INPUT, "%s is empty", feed->name);
+    if (gather->reading.by_position && layout->dialect.skip_header)
+        dx_note(options,
+                "%s: the model was trained with no header, so this one is skipped and columns are "
+                "matched by position",
+                feed->name);
     dx_file_facts facts = {.skipped = feed->head.skipped};
     while (!dx_feed_done(feed)) {
         DX_TRY(dx_gather_round(gather, feed, &facts, error));
@@ -97,7 +111,10 @@ static dx_status scan_feed(dx_gather *gather, dx_feed *feed, const dx_scan *scan
         DX_TRY(check_any_seen(gather, feed, error));
         DX_TRY(hand_over(gather, scan, facts.rows - gather->rows, error));
     }
-    dx_note_skipped(gather->reading.options, feed->name, facts.skipped);
+    dx_note_skipped(options, feed->name, facts.skipped);
+    if (facts.skipped.empty > 0)
+        dx_note(options, "%s: gave no verdict to %zu empty line%s", feed->name, facts.skipped.empty,
+                facts.skipped.empty == 1 ? "" : "s");
     return facts.rows > 0 ? report(gather, feed, error) : DX_OK;
 }
 

@@ -152,6 +152,25 @@ def test_a_stray_word_in_scoring_is_missing_and_reported(dendrix, tmp_path, verd
     assert "line 302: 'oops' in column 'flow'" in result.stderr
 
 
+def test_a_row_with_no_values_keeps_its_place_among_the_verdicts(dendrix, tmp_path, verdicts):
+    for name, value, padding in (("gap.csv", "", ",,,\n\n"), ("marked.csv", "?", "")):
+        (tmp_path / name).write_text(as_csv([NAMES, *ROWS[:9], [value] * 4, *ROWS[9:]]) + padding)
+    result = dendrix("predict", "clean.json", "gap.csv")
+    assert result.stdout == dendrix("predict", "clean.json", "marked.csv").stdout
+    assert result.stdout.count("\n") == verdicts.count("\n") + 1
+    assert "no verdict to 2 empty lines" in result.stderr
+
+
+def test_scoring_an_empty_file_is_an_error(dendrix, verdicts):
+    assert "is empty" in dendrix("predict", "clean.json", "-", input="", status=1).stderr
+
+
+def test_a_model_that_needs_no_column_can_be_evaluated(dendrix, tmp_path):
+    (tmp_path / "flat.csv").write_text("label,k\n" + "0,1\n0,1\n1,1\n" * 20)
+    dendrix("train", "flat.csv", "-o", "flat.json")
+    assert dendrix.json("evaluate", "flat.json", "flat.csv")["rows"] == 60
+
+
 def test_a_file_with_no_header_may_lack_its_last_label_only(dendrix, tmp_path, verdicts):
     (tmp_path / "bare.csv").write_text(as_csv(ROWS))
     (tmp_path / "unlabelled.csv").write_text(as_csv(row[:-1] for row in ROWS))
@@ -159,6 +178,7 @@ def test_a_file_with_no_header_may_lack_its_last_label_only(dendrix, tmp_path, v
     dendrix("train", "bare.csv", "-o", "bare.json", "--method", "paper", "--iterations", 3)
     for name in ("unlabelled.csv", "clean.csv"):
         assert dendrix("predict", "bare.json", name).stdout == verdicts
+    assert "by position" in dendrix("predict", "bare.json", "clean.csv").stderr
     assert "trained on 4" in dendrix("predict", "bare.json", "wider.csv", status=1).stderr
     assert "column 4" in dendrix("evaluate", "bare.json", "unlabelled.csv", status=1).stderr
     assert "no header" in dendrix("predict", "clean.json", "bare.csv", status=1).stderr
