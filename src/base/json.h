@@ -1,5 +1,6 @@
 /* What the library's JSON documents need beyond jansson. Builders return NULL when memory runs
- * out, and json_pack passes that on. */
+ * out, and json_pack passes that on. JSON in a table or a model is copied, never referenced:
+ * threads share those, and jansson reads a reference count without an atomic load. */
 #ifndef DX_BASE_JSON_H
 #define DX_BASE_JSON_H
 

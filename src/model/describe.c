@@ -136,10 +136,10 @@ static json_t *pairs_to_json(const view *model)
 json_t *dx_model_description(const dx_model *model)
 {
     view rows = view_of(model);
-    return json_pack("{ss so so sO so so}", "method", model->method->name, "threshold",
+    return json_pack("{ss so so so so so}", "method", model->method->name, "threshold",
                      dx_json_number(model->fitted.threshold), "schema",
-                     dx_schema_to_json(&model->schema), "training", model->training, "columns",
-                     rows.explainer ? columns_to_json(&rows) : json_null(), "pairs",
+                     dx_schema_to_json(&model->schema), "training", json_deep_copy(model->training),
+                     "columns", rows.explainer ? columns_to_json(&rows) : json_null(), "pairs",
                      pairs_to_json(&rows));
 }
 

@@ -22,10 +22,11 @@ static checksum checksum_of(const json_t *document)
 dx_status dx_model_write(const dx_model *model, dx_sink sink, dx_error *error)
 {
     json_t *document = json_pack(
-        "{ss si ss so so so sO so}", "format", FORMAT, "version", FORMAT_VERSION, "method",
+        "{ss si ss so so so so so}", "format", FORMAT, "version", FORMAT_VERSION, "method",
         model->method->name, "threshold", dx_json_number(model->fitted.threshold), "schema",
         dx_schema_to_json(&model->schema), "stream", dx_ordered_to_json(model), "training",
-        model->training, "parameters", model->method->save(model->fitted.state, &model->schema));
+        json_deep_copy(model->training), "parameters",
+        model->method->save(model->fitted.state, &model->schema));
     if (document &&
         json_object_set_new(document, "checksum", json_string(checksum_of(document).text)) != 0) {
         json_decref(document);

@@ -72,9 +72,10 @@ dx_status dx_schema_from_table(dx_schema *schema, const dx_table *table, dx_erro
     }
     schema->ordered = table->ordered;
     schema->all_normal = table->all_normal;
-    schema->reading = json_incref(table->reading);
+    schema->reading = json_deep_copy(table->reading);
     dx_labelling *labelling = &schema->labelling;
-    if (!dx_labelling_copy(labelling, &table->labelling, &schema->arena))
+    if ((table->reading && !schema->reading) ||
+        !dx_labelling_copy(labelling, &table->labelling, &schema->arena))
         return dx_no_memory(error);
     if (!labelling->names[DX_NORMAL])
         labelling->names[DX_NORMAL] = "normal";
@@ -99,14 +100,14 @@ json_t *dx_schema_to_json(const dx_schema *schema)
     const char *const *columns = schema->columns;
     const dx_labelling *labelling = &schema->labelling;
     return json_pack(
-        "{s{ss* ss* ss* ss*} sb sb s{so so sb s[ss]} sO* so}", "columns", role_names[DX_ROLE_LABEL],
+        "{s{ss* ss* ss* ss*} sb sb s{so so sb s[ss]} so* so}", "columns", role_names[DX_ROLE_LABEL],
         columns[DX_ROLE_LABEL], role_names[DX_ROLE_TIME], columns[DX_ROLE_TIME],
         role_names[DX_ROLE_ANTIGEN], columns[DX_ROLE_ANTIGEN], role_names[DX_ROLE_PEER],
         columns[DX_ROLE_PEER], "ordered", schema->ordered, "all_normal", schema->all_normal,
         "labels", "normal", dx_words_to_json(&labelling->normal), "anomaly",
         dx_words_to_json(&labelling->anomaly), "others_normal", labelling->others_normal,
         "verdicts", labelling->names[DX_NORMAL], labelling->names[DX_ANOMALY], "reading",
-        schema->reading, "features", features);
+        json_deep_copy(schema->reading), "features", features);
 }
 
 static bool feature_from_json(dx_feature *feature, json_t *object, dx_arena *arena)

@@ -175,11 +175,12 @@ static dx_status copy_rows(dx_table *to, const dx_table *from, const uint32_t *r
     to->assigned = from->assigned;
     to->ordered = from->ordered;
     to->all_normal = from->all_normal;
-    to->reading = json_incref(from->reading);
+    to->reading = json_deep_copy(from->reading);
     to->classes = from->classes ? dx_new(&to->arena, uint8_t, to->rows) : NULL;
     for (size_t i = 0; to->classes && i < to->rows; i++)
         to->classes[i] = from->classes[rows[i]];
-    if (!dx_labelling_copy(&to->labelling, &from->labelling, &to->arena))
+    if ((from->reading && !to->reading) ||
+        !dx_labelling_copy(&to->labelling, &from->labelling, &to->arena))
         return dx_no_memory(error);
     return DX_OK;
 }
