@@ -57,8 +57,8 @@ sanitize: setup-test build/venv/tests.done
 	$(call build,build/asan,dendrix examples tests,-DDENDRIX_SANITIZE=address$(comma)undefined)
 	$(call run_tests,build/asan,tests/cli)
 	$(call build,build/tsan,dendrix examples tests,-DDENDRIX_SANITIZE=thread)
-	# The public data sets add no threading, and are very slow under this sanitizer.
-	unset DENDRIX_SHARED; $(call run_tests,build/tsan,tests/cli)
+	# The public data and the large tests add no threading, and are very slow under this sanitizer.
+	unset DENDRIX_SHARED; $(call run_tests,build/tsan,tests/cli -m 'not large')
 
 check: CMAKE_FLAGS += -DDENDRIX_WERROR=ON
 check: setup-check test lint sanitize demo

@@ -55,8 +55,8 @@ static dx_status check_labels(const dx_evaluation *evaluation, const dx_model *m
     }
     if (doubtful || (unseen == evaluation->labels.count && unseen > 1))
         return dx_fail(error, DX_BAD_INPUT,
-                       "the label '%s' was not in training, where normal rows were '%s'; name this "
-                       "file's normal labels with --normal",
+                       "the label '%s' was not in training, where normal rows were '%s'; spell the "
+                       "labels as the training file did, or give evaluate --normal",
                        example, labelling->names[DX_NORMAL]);
     if (unseen > 0)
         dx_note(options, "labels that were not in training count as %s: '%s'%s",

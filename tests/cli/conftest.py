@@ -10,6 +10,10 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "large: too slow to run under ThreadSanitizer")
+
+
 class Command:
     """Runs `dendrix` in a scratch folder and checks its exit status."""
 

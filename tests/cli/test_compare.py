@@ -274,6 +274,7 @@ def test_bad_usage_is_refused_and_harms_no_file(dendrix, data, tmp_path, flags, 
     assert data.read_bytes() == (tmp_path / "other.csv").read_bytes() == before
 
 
+@pytest.mark.large
 def test_a_killed_study_resumes_by_itself(dendrix, data, cache):
     flags = ["compare", str(data), "--repeats", "4", "--evaluations", "10000", "--threads", "1"]
     with subprocess.Popen([dendrix.path, *flags], stdout=subprocess.DEVNULL) as process:

@@ -234,6 +234,7 @@ def test_separable_classes_give_confident_finite_scores(dendrix):
     assert 0.98 < high < 1
 
 
+@pytest.mark.large
 def test_five_anomalies_among_more_rows_than_are_sampled(dendrix):
     rows = [[i * 7919 % 1000003, i % 11, 0] for i in range(1_100_000)]
     rows += [[2_000_000 + 1000 * i, i, 1] for i in range(5)]

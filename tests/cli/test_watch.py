@@ -254,6 +254,7 @@ def attacks_in(log):
 
 
 @pytest.mark.parametrize("labelled", [False, True])
+@pytest.mark.large
 def test_a_simulated_week_keeps_to_the_budget(dendrix, simulate, labelled):
     common = ("--hosts=60", "--format=csv")
     simulate("last.csv", *common, f"--attacks={3 * labelled}")
