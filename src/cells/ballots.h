@@ -1,4 +1,5 @@
-/* The kernel's vocabulary for ballots: a run of them as one value, and looking them up. */
+/* The kernel's own vocabulary: runs of ballots, and the steps that one instruction set does best.
+ */
 #ifndef DX_CELLS_BALLOTS_H
 #define DX_CELLS_BALLOTS_H
 
@@ -12,6 +13,35 @@ typedef dx_ballot ballot_run __attribute__((vector_size(RUN_BYTES), aligned(2), 
 
 VECTOR_OP ballot_run run_at(const dx_ballot *from) { return *(const ballot_run *)from; }
 VECTOR_OP void run_put(dx_ballot *to, ballot_run run) { *(ballot_run *)to = run; }
+
+/* sum + more where `stayed`, and elsewhere `more` alone. */
+VECTOR_OP vfloat add_unless_reset(vmask stayed, vfloat sum, vfloat more)
+{
+#ifdef DX_ISA_avx2
+    EACH_PART sum.part[p] = _mm256_and_ps(sum.part[p], stayed.part[p]); /* cheaper than a blend */
+    return v_add(more, sum);
+#else
+    return v_select(stayed, v_add(more, sum), more);
+#endif
+}
+
+VECTOR_OP void put_two_ballots(vmask first, dx_ballot *first_to, vmask second, dx_ballot *second_to)
+{
+#ifdef DX_ISA_avx2
+    /* Packing the four registers into one saves three of the slow moves to an integer. */
+    __m256i bytes = _mm256_packs_epi16(
+        _mm256_packs_epi32(_mm256_castps_si256(first.part[0]), _mm256_castps_si256(first.part[1])),
+        _mm256_packs_epi32(_mm256_castps_si256(second.part[0]),
+                           _mm256_castps_si256(second.part[1])));
+    unsigned both = (unsigned)_mm256_movemask_epi8(
+        _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
+    *first_to = (dx_ballot)both;
+    *second_to = (dx_ballot)(both >> DX_LANES);
+#else
+    *first_to = v_bits(first);
+    *second_to = v_bits(second);
+#endif
+}
 
 /* out[line * out_stride + i] = table[index[line * width + i]], and nothing else is written. */
 VECTOR_OP void look_up(dx_ballot *restrict out, size_t out_stride, const dx_ballot *table,

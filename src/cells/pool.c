@@ -52,12 +52,13 @@ typedef struct job {
     size_t count, most_votes;
     dx_confusion *confusions;
     uint8_t *votes;
+    size_t lanes; /* of each pass: the candidates are shared out evenly */
 } job;
 
 static void run_pass(const job *j, dx_pass *pass, size_t first)
 {
     const dx_tiles *tiles = &j->pool->tiles;
-    pass->lanes = dx_min(DX_LANES, j->count - first);
+    pass->lanes = dx_min(j->lanes, j->count - first);
     pass->most_votes = j->most_votes;
     pass->votes = j->votes ? j->votes + first * tiles->rows : NULL;
     for (size_t lane = 0; lane < pass->lanes; lane++) {
@@ -81,14 +82,15 @@ static void run_passes(void *context, size_t task, size_t worker)
 {
     (void)worker;
     const job *j = context;
-    for (size_t first = task * DX_LANES; first < j->count; first += j->pool->pass_count * DX_LANES)
+    for (size_t first = task * j->lanes; first < j->count; first += j->pool->pass_count * j->lanes)
         run_pass(j, &j->pool->passes[task], first);
 }
 
 static void run_job(job *j)
 {
-    size_t tasks = dx_min(j->pool->pass_count, dx_divide_up(j->count, DX_LANES));
-    dx_team_run(j->pool->team, tasks, run_passes, j);
+    size_t passes = dx_divide_up(j->count, DX_LANES);
+    j->lanes = dx_divide_up(j->count, dx_max(passes, 1));
+    dx_team_run(j->pool->team, dx_min(j->pool->pass_count, passes), run_passes, j);
 }
 
 void dx_pool_confusions(dx_pool *pool, const float *candidates, size_t count, size_t most_votes,

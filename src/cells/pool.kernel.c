@@ -112,11 +112,11 @@ VECTOR_OP void sample(const dx_lane_signals *signals, const uint16_t *slots, siz
         EACH (cell, CELLS_AT_ONCE) {
             vfloat row_csm = v_load(signals[slots[cell]].csm);
             vfloat row_k = v_load(signals[slots[cell]].k);
-            csm[cell] = v_select(stayed[cell], v_add(row_csm, csm[cell]), row_csm);
-            k[cell] = v_select(stayed[cell], v_add(row_k, k[cell]), row_k);
+            csm[cell] = add_unless_reset(stayed[cell], csm[cell], row_csm);
+            k[cell] = add_unless_reset(stayed[cell], k[cell], row_k);
             stayed[cell] = v_at_most(csm[cell], threshold[cell]);
-            history[cell] = v_bits(stayed[cell]);
-            history[stride + cell] = v_bits(v_greater(k[cell], zero));
+            put_two_ballots(stayed[cell], history + cell, v_greater(k[cell], zero),
+                            history + stride + cell);
         }
     }
     EACH (cell, CELLS_AT_ONCE) {

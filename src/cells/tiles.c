@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#define TILE_ROWS 256 /* 128 bytes of signals each */
+#define TILE_ROWS 640 /* more rows share more duplicates, but their signals leave the cache */
 #define CELL_MULTIPLE 10
 #define SLAB_BYTES ((size_t)16 << 20)
 #define ROW_BITS 16 /* a sort key's payload: the row's place in its tile */

@@ -2,7 +2,7 @@
  *
  * The schedule does not depend on the weights, so DX_LANES candidates share one pass, one in each
  * lane. A truth about all of them is then a 16-bit `ballot`. Rows come in tiles: whole rounds, few
- * enough that their signals stay in the first-level cache. */
+ * enough that their signals stay in the cache. */
 #ifndef DX_CELLS_TILES_H
 #define DX_CELLS_TILES_H
 
