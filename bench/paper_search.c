@@ -192,10 +192,10 @@ static timing time_search(workload *w, const dx_options *options, bool plain)
     return result;
 }
 
-/* The fastest of the runs that fit in about two seconds, and of at least one. */
+/* The fastest of the runs that fit in about four seconds, and of at least one. */
 static timing best_time(workload *w, const dx_options *options, bool plain)
 {
-    double until = dx_seconds() + 2;
+    double until = dx_seconds() + 4;
     timing best = time_search(w, options, plain);
     while (dx_seconds() < until)
         best.seconds = fmin(best.seconds, time_search(w, options, plain).seconds);

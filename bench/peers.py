@@ -10,6 +10,7 @@ import json
 import os
 import sys
 from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -81,7 +82,8 @@ class Loader:
 
     def __init__(self, path: Path) -> None:
         pyarrow.set_cpu_count(THREADS)
-        head = pl.read_csv(path, n_rows=5000, infer_schema_length=None)
+        with path.open("rb") as file:  # reading it all here would hide the peak of training
+            head = pl.read_csv(b"".join(islice(file, 100)))
         self.words: dict[str, pl.Enum] = {}
         self.categorical = [kind == pl.String for kind in head.drop("label").dtypes]
         self.schema = {

@@ -167,11 +167,11 @@ static void check(size_t rows, size_t inputs, size_t candidates, uint32_t cells,
     dx_arena_free(&t.arena);
 }
 
-/* The edges are a bundle (8), a round (10), a run of ballots (32) and a tile (640). */
+/* The edges are a bundle (8), a round (10), a run of ballots (32) and a tile (250). */
 static void kernels_give_the_reference_votes_around_each_edge_of_rows(void **state)
 {
     (void)state;
-    const size_t edges[] = {2, 8, 10, 16, 32, 256, 640, 1280, 1920};
+    const size_t edges[] = {2, 8, 10, 16, 32, 250, 256, 500, 1750};
     for (size_t i = 0; i < DX_COUNT(edges); i++)
         for (size_t rows = edges[i] - 1; rows <= edges[i] + 1; rows++)
             check(rows, 5, 20, 100, 10);

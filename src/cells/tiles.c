@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-#define TILE_ROWS 640 /* more rows share more duplicates, but their signals leave the cache */
+#define TILE_ROWS                                                                                  \
+    256 /* more would share more duplicates, but their signals would leave the cache */
 #define CELL_MULTIPLE 10
 #define SLAB_BYTES ((size_t)16 << 20)
 #define ROW_BITS 16 /* a sort key's payload: the row's place in its tile */
