@@ -7,6 +7,7 @@
 #define PART_LANES 8
 typedef __m256 part_float;
 typedef __m256 part_mask;
+typedef __m256i part_index;
 
 VECTOR_OP part_float part_splat(float value) { return _mm256_set1_ps(value); }
 VECTOR_OP part_float part_load(const float *from) { return _mm256_loadu_ps(from); }
@@ -39,9 +40,13 @@ VECTOR_OP part_float part_load_bytes(const uint8_t *from)
 {
     return _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)from)));
 }
-VECTOR_OP part_float part_lookup(const float *table, size_t size, part_float index)
+VECTOR_OP part_index part_truncate(part_float a) { return _mm256_cvttps_epi32(a); }
+VECTOR_OP part_index part_step(part_mask where, part_index at, int32_t step)
 {
-    __m256i at = _mm256_cvttps_epi32(index);
+    return _mm256_add_epi32(at, _mm256_castps_si256(where) & _mm256_set1_epi32(step));
+}
+VECTOR_OP part_float part_permute(const float *table, size_t size, part_index at)
+{
     return size <= 8 ? _mm256_permutevar8x32_ps(part_load(table), at)
                      : _mm256_i32gather_ps(table, at, sizeof(float));
 }

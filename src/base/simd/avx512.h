@@ -7,6 +7,7 @@
 #define PART_LANES 16
 typedef __m512 part_float;
 typedef __mmask16 part_mask;
+typedef __m512i part_index;
 
 VECTOR_OP part_float part_splat(float value) { return _mm512_set1_ps(value); }
 VECTOR_OP part_float part_load(const float *from) { return _mm512_loadu_ps(from); }
@@ -40,28 +41,47 @@ VECTOR_OP part_float part_load_bytes(const uint8_t *from)
     return _mm512_cvtepi32_ps(_mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)from)));
 }
 
-/* Permuting registers is several times as fast as gathering from memory. */
-VECTOR_OP part_float part_lookup_64(const float *table, __m512i at)
+VECTOR_OP part_index part_truncate(part_float a) { return _mm512_cvttps_epi32(a); }
+VECTOR_OP part_index part_step(part_mask where, part_index at, int32_t step)
 {
-    part_float low = _mm512_permutex2var_ps(part_load(table), at, part_load(table + 16));
-    part_float high = _mm512_permutex2var_ps(part_load(table + 32), at, part_load(table + 48));
-    return part_select(_mm512_test_epi32_mask(at, _mm512_set1_epi32(32)), high, low);
+    return _mm512_mask_add_epi32(at, where, at, _mm512_set1_epi32(step));
 }
-VECTOR_OP part_float part_lookup(const float *table, size_t size, part_float index)
+
+/* Permuting registers is several times as fast as gathering from memory. */
+VECTOR_OP part_float part_permute_32(const float *table, part_index at)
 {
-    __m512i at = _mm512_cvttps_epi32(index);
+    return _mm512_permutex2var_ps(part_load(table), at, part_load(table + 16));
+}
+#define PERMUTE_BY_HALVES(size, half)                                                              \
+    VECTOR_OP part_float part_permute_##size(const float *table, part_index at)                    \
+    {                                                                                              \
+        return part_select(_mm512_test_epi32_mask(at, _mm512_set1_epi32(half)),                    \
+                           part_permute_##half(table + (half), at),                                \
+                           part_permute_##half(table, at));                                        \
+    }
+PERMUTE_BY_HALVES(64, 32)
+PERMUTE_BY_HALVES(128, 64)
+PERMUTE_BY_HALVES(256, 128)
+VECTOR_OP part_float part_permute(const float *table, size_t size, part_index at)
+{
     if (size <= 8)
         return _mm512_permutexvar_ps(at, _mm512_castps256_ps512(_mm256_loadu_ps(table)));
     if (size <= 16)
         return _mm512_permutexvar_ps(at, part_load(table));
     if (size <= 32)
-        return _mm512_permutex2var_ps(part_load(table), at, part_load(table + 16));
+        return part_permute_32(table, at);
     if (size <= 64)
-        return part_lookup_64(table, at);
-    if (size > 128)
-        return _mm512_i32gather_ps(at, table, sizeof(float));
-    return part_select(_mm512_test_epi32_mask(at, _mm512_set1_epi32(64)),
-                       part_lookup_64(table + 64, at), part_lookup_64(table, at));
+        return part_permute_64(table, at);
+    if (size <= 128)
+        return part_permute_128(table, at);
+    return size <= 256 ? part_permute_256(table, at)
+                       : _mm512_i32gather_ps(at, table, sizeof(float));
+}
+VECTOR_OP part_float part_pick(const float *from, size_t count, part_index at)
+{
+    uint32_t present = _bzhi_u32(UINT32_MAX, (unsigned)count);
+    return _mm512_permutex2var_ps(_mm512_maskz_loadu_ps((part_mask)present, from), at,
+                                  _mm512_maskz_loadu_ps((part_mask)(present >> 16), from + 16));
 }
 VECTOR_OP part_float part_load_every_other(const float *from, int odd)
 {

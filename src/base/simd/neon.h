@@ -7,6 +7,7 @@
 #define PART_LANES 4
 typedef float32x4_t part_float;
 typedef uint32x4_t part_mask;
+typedef uint32x4_t part_index;
 
 VECTOR_OP part_float part_splat(float value) { return vdupq_n_f32(value); }
 VECTOR_OP part_float part_load(const float *from) { return vld1q_f32(from); }
@@ -42,10 +43,14 @@ VECTOR_OP part_float part_load_bytes(const uint8_t *from)
 {
     return vcvtq_f32_u32((uint32x4_t){from[0], from[1], from[2], from[3]});
 }
-VECTOR_OP part_float part_lookup(const float *table, size_t size, part_float index)
+VECTOR_OP part_index part_truncate(part_float a) { return vcvtq_u32_f32(a); }
+VECTOR_OP part_index part_step(part_mask where, part_index at, int32_t step)
+{
+    return at + (where & vdupq_n_u32((uint32_t)step));
+}
+VECTOR_OP part_float part_permute(const float *table, size_t size, part_index at)
 {
     (void)size;
-    uint32x4_t at = vcvtq_u32_f32(index);
     return (part_float){table[at[0]], table[at[1]], table[at[2]], table[at[3]]};
 }
 VECTOR_OP part_float part_load_every_other(const float *from, int odd)

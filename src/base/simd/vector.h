@@ -42,6 +42,11 @@ typedef struct vmask {
     part_mask part[PARTS];
 } vmask;
 
+/* A place in a table for each lane. (vindex){0} is the first. */
+typedef struct vindex {
+    part_index part[PARTS];
+} vindex;
+
 VECTOR_OP vfloat v_splat(float value)
 {
     vfloat out;
@@ -151,10 +156,48 @@ VECTOR_OP void v_store_bytes(uint8_t *to, vfloat a)
         to[lane] = (uint8_t)(int)lanes[lane];
 }
 
-/* table[index]. `size` is a constant power of two of at least 8, and all of it may be read. */
+VECTOR_OP vindex v_load_indices(const uint32_t *from)
+{
+    vindex out;
+    EACH_PART __builtin_memcpy(&out.part[p], from + p * PART_LANES, sizeof(part_index));
+    return out;
+}
+
+VECTOR_OP void v_store_indices(uint32_t *to, vindex at)
+{
+    EACH_PART __builtin_memcpy(to + p * PART_LANES, &at.part[p], sizeof(part_index));
+}
+
+/* where ? at + step : at */
+VECTOR_OP vindex v_step(vmask where, vindex at, int32_t step)
+{
+    EACH_PART at.part[p] = part_step(where.part[p], at.part[p], step);
+    return at;
+}
+
+/* table[at]. `size` is a constant power of two of at least 8, and all of it may be read. */
+VECTOR_OP vfloat v_permute(const float *table, size_t size, vindex at)
+{
+    vfloat out;
+    EACH_PART out.part[p] = part_permute(table, size, at.part[p]);
+    return out;
+}
+
+/* from[at], among at most 2 * DX_LANES floats. Nothing past them is read. */
+VECTOR_OP vfloat v_pick(const float *from, size_t count, vindex at)
+{
+#if defined(DX_ISA_avx512)
+    return (vfloat){{part_pick(from, count, at.part[0])}};
+#else
+    (void)count;
+    return v_permute(from, SIZE_MAX, at);
+#endif
+}
+
+/* v_permute, at places held as floats. */
 VECTOR_OP vfloat v_lookup(const float *table, size_t size, vfloat index)
 {
-    EACH_PART index.part[p] = part_lookup(table, size, index.part[p]);
+    EACH_PART index.part[p] = part_permute(table, size, part_truncate(index.part[p]));
     return index;
 }
 
