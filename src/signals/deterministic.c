@@ -39,14 +39,13 @@ static dx_status twice_mean_csm(const dx_grouped *self, const dx_training *train
     dx_arena scratch = {0};
     const float *inputs =
         dx_pooled_inputs(&self->pooled, training->frame, training->team, &scratch);
-    if (!inputs)
-        return dx_no_memory(error);
     double csm = 0;
-    for (size_t row = 0; row < training->frame->rows; row++)
+    for (size_t row = 0; inputs && row < training->frame->rows; row++)
         csm += dx_weigh_signals(weights, inputs + row * DX_SIGNALS).csm;
     *twice = 2 * csm / (double)training->frame->rows;
+    dx_status status = inputs ? DX_OK : dx_no_memory(error);
     dx_arena_free(&scratch);
-    return DX_OK;
+    return status;
 }
 
 static dx_status fit(const dx_training *training, dx_fitted *fitted, dx_error *error)
@@ -106,6 +105,7 @@ static dx_status score(const void *state, const dx_frame *frame, dx_team *team, 
 
 const dx_method dx_deterministic = {.name = "deterministic",
                                     .options = &group,
+                                    .fixed = true,
                                     .fit = fit,
                                     .load = load,
                                     .save = save,

@@ -66,6 +66,11 @@ typedef struct dx_method {
     const char *name;
     const dx_option_group *options; /* or NULL */
 
+    /* It learns its signals, so it takes row weights, splits a verdict into parts and may turn a
+     * search's result down. The other methods score by the vote of a pool of cells. */
+    bool learned;
+    bool fixed; /* it has no parameters for an optimiser to search */
+
     /* The caller frees `fitted` whether or not these succeed. `load` trusts nothing that it reads,
      * and its message completes "the model is damaged: ". */
     dx_status (*fit)(const dx_training *training, dx_fitted *fitted, dx_error *error);
@@ -82,6 +87,12 @@ typedef struct dx_method {
     /* For independent rows, the same bits as `score`. NULL if verdicts depend on the batch. */
     double (*score_row)(const void *state, const float *values, dx_isa isa);
 
+    /* With `score_row`, and the same bits: scores rows whose feature j is at values + j * stride.
+     * The stride is a multiple of 16, and `spare_columns` more follow the features, as scratch. */
+    void (*score_columns)(const void *state, float *values, size_t stride, size_t rows, dx_isa isa,
+                          double *scores);
+    size_t (*spare_columns)(const void *state);
+
     const dx_explainer *explainer; /* or NULL */
 
     /* For K-alpha: fills `k` with the mean k of the cells that present each row. Or NULL. */
@@ -95,5 +106,8 @@ typedef struct dx_method {
 
 /* Lists the methods, the default first, then returns NULL. */
 const dx_method *dx_method_at(size_t index);
+
+/* NULL if there is none. */
+const dx_method *dx_method_named(const char *name);
 
 #endif
