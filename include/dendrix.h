@@ -235,7 +235,8 @@ DX_API dx_status dx_predict_file(const dx_model *model, const char *path, const 
  * whose verdicts depend on other rows. */
 DX_API double dx_score_row(const dx_model *model, const float *values);
 
-/* The code of a word in a categorical feature. Every unseen word has the same, valid, code. */
+/* The code of a word in a categorical feature. ASCII letter case counts only if two of its
+ * categories differ in nothing else. Every unseen word has the same, valid, code. */
 DX_API float dx_model_category(const dx_model *model, size_t feature, const char *word);
 
 /* An antigen type is the rows that share a value of the antigen column. Its MCAV is the share of

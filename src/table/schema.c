@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define BLOCK 1024
+#define LONGEST_LOWERED 256
 
 static const char *const kind_names[] = {"number", "category", "time"};
 static const char *const role_names[DX_ROLE_COUNT] = {[DX_ROLE_LABEL] = "label",
@@ -42,6 +43,42 @@ static bool collect_categories(dx_words *categories, const dx_column *column, si
     return added;
 }
 
+/* Copies `word` in lower case, and returns whether that changed it. */
+static bool lower(const char *word, size_t size, char *lowered)
+{
+    bool changed = false;
+    for (size_t i = 0; i < size; i++) {
+        bool capital = word[i] >= 'A' && word[i] <= 'Z';
+        lowered[i] = (char)(capital ? word[i] - 'A' + 'a' : word[i]);
+        changed |= capital;
+    }
+    return changed;
+}
+
+/* Two categories that differ only in case, as in Zeek's "history", show that case has a meaning in
+ * their column. False means that memory ran out. */
+static bool settle_case(dx_feature *feature)
+{
+    const dx_words *words = &feature->categories;
+    char text[LONGEST_LOWERED];
+    bool capitals = false;
+    for (size_t code = 0; code < words->count; code++) {
+        if (dx_word_size(words, code) > sizeof text)
+            return true;
+        capitals = capitals || lower(dx_word(words, code), dx_word_size(words, code), text);
+    }
+    for (size_t code = 0; capitals && code < words->count; code++) {
+        lower(dx_word(words, code), dx_word_size(words, code), text);
+        int32_t added = dx_words_add(&feature->lowered, text, dx_word_size(words, code));
+        if (added != (int32_t)code) {
+            dx_words_free(&feature->lowered);
+            return added != DX_NO_WORD;
+        }
+    }
+    feature->ignores_case = true;
+    return true;
+}
+
 static dx_status add_feature(dx_schema *schema, const dx_column *column, size_t rows,
                              dx_error *error)
 {
@@ -49,7 +86,8 @@ static dx_status add_feature(dx_schema *schema, const dx_column *column, size_t 
     feature->name = dx_arena_text(&schema->arena, column->name);
     feature->kind = column->kind;
     feature->needed = true;
-    if (column->kind == DX_CATEGORY && !collect_categories(&feature->categories, column, rows))
+    if (column->kind == DX_CATEGORY &&
+        !(collect_categories(&feature->categories, column, rows) && settle_case(feature)))
         return dx_no_memory(error);
     if (feature->categories.count >= DX_MOST_CATEGORIES)
         return dx_fail(error, DX_BAD_INPUT,
@@ -165,14 +203,17 @@ dx_status dx_schema_from_json(dx_schema *schema, json_t *object, dx_error *error
         schema->feature_count++;
         if (!feature_from_json(&schema->features[i], json_array_get(features, i), &schema->arena))
             return dx_fail(error, DX_BAD_INPUT, "feature %zu of its schema is not valid", i + 1);
+        schema->arena.failed |= !settle_case(&schema->features[i]);
     }
     return schema->arena.failed ? dx_no_memory(error) : DX_OK;
 }
 
 void dx_schema_free(dx_schema *schema)
 {
-    for (size_t i = 0; i < schema->feature_count; i++)
+    for (size_t i = 0; i < schema->feature_count; i++) {
         dx_words_free(&schema->features[i].categories);
+        dx_words_free(&schema->features[i].lowered);
+    }
     dx_words_free(&schema->labelling.normal);
     dx_words_free(&schema->labelling.anomaly);
     json_decref(schema->reading);
@@ -182,5 +223,11 @@ void dx_schema_free(dx_schema *schema)
 float dx_feature_code(const dx_feature *feature, const char *word, size_t size)
 {
     int32_t code = dx_words_find(&feature->categories, word, size);
+    if (code == DX_NO_WORD && feature->ignores_case && size <= LONGEST_LOWERED) {
+        char text[LONGEST_LOWERED];
+        if (lower(word, size, text) || feature->lowered.count > 0)
+            code = dx_words_find(feature->lowered.count ? &feature->lowered : &feature->categories,
+                                 text, size);
+    }
     return code == DX_NO_WORD ? (float)feature->categories.count : (float)code;
 }

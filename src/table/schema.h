@@ -11,6 +11,8 @@ typedef struct dx_feature {
     const char *name;
     dx_kind kind;
     dx_words categories; /* those in the training rows, in byte order */
+    bool ignores_case;   /* no two categories differ only in ASCII letter case */
+    dx_words lowered;    /* if so, and any has a capital: all of them in lower case */
     bool needed;         /* false if the model never reads it, so that a file may lack it */
 } dx_feature;
 
@@ -32,7 +34,8 @@ dx_status dx_schema_from_json(dx_schema *schema, json_t *object, dx_error *error
 json_t *dx_schema_to_json(const dx_schema *schema);
 void dx_schema_free(dx_schema *schema);
 
-/* A word's code; every unseen word has the code after the last. */
+/* A word's code, in any letter case if the feature ignores case. Every unseen word has the code
+ * after the last. */
 float dx_feature_code(const dx_feature *feature, const char *word, size_t size);
 
 #endif

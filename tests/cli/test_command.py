@@ -241,3 +241,22 @@ def test_every_command_has_help_with_examples(dendrix):
 def test_the_options_page_is_current(dendrix):
     page = Path(__file__).parents[2] / "docs" / "options.md"
     assert page.read_text() == dendrix("help", "options").stdout, "run `make docs`"
+
+
+@pytest.mark.parametrize("order", [[], ["--ordered"]])
+@pytest.mark.parametrize(("trained", "scored"), [("tcp", "TCP"), ("TCP", "tcp"), ("Tcp", "tCP")])
+def test_a_category_in_another_letter_case_scores_the_same(dendrix, flows, order, trained, scored):
+    text = flows.read_text()
+    flows.write_text(text.replace("tcp", trained))
+    dendrix("train", flows, *order, "-o", "m.json")
+    expected = dendrix("predict", "m.json", flows).stdout
+    assert dendrix("predict", "m.json", "-", input=text.replace("tcp", scored)).stdout == expected
+
+
+def test_letter_case_counts_where_training_shows_that_it_has_a_meaning(dendrix, tmp_path):
+    rows = [[i % 7, ["Sh", "sH"][i % 2]] for i in range(200)]
+    path = write_table(tmp_path / "t.csv", ["n", "history"], rows)
+    dendrix("train", path, "--all-normal", "-o", "m.json")
+    lines = dendrix("predict", "m.json", "-", input="n,history\n3,Sh\n3,sh\n3,new\n").stdout
+    known, other_case, new = (line.split(",")[2] for line in lines.splitlines()[1:])
+    assert known != other_case == new

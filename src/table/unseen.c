@@ -1,0 +1,59 @@
+#include "table/unseen.h"
+
+#include "base/number.h"
+
+#include <math.h>
+
+#define RUNS 8
+#define RUN_ROWS 32
+#define FEWEST_UNSEEN 5
+#define LEAST_PERCENT 25
+
+typedef struct tally {
+    size_t values, unseen;
+    size_t example; /* a row with an unseen value */
+} tally;
+
+/* The runs are spread through the frame, since a sorted file starts with one kind of row. */
+static tally sample(const dx_frame *frame, size_t feature)
+{
+    float unseen = (float)frame->schema->features[feature].categories.count;
+    tally found = {0};
+    for (size_t run = 0; run < RUNS; run++) {
+        size_t first = frame->rows * run / RUNS;
+        size_t count = dx_min(RUN_ROWS, frame->rows * (run + 1) / RUNS - first);
+        float codes[RUN_ROWS];
+        if (count > 0)
+            dx_frame_read(frame, feature, first, count, codes);
+        for (size_t i = 0; i < count; i++) {
+            found.values += isnan(codes[i]) ? 0 : 1;
+            if (codes[i] == unseen && found.unseen++ == 0)
+                found.example = first + i;
+        }
+    }
+    return found;
+}
+
+static void note(const dx_column *column, tally found, const dx_options *options)
+{
+    double value = 0;
+    dx_column_doubles(column, found.example, 1, &value);
+    dx_digits digits = dx_exact_double(value);
+    dx_note(options,
+            "column '%s': %zu of %zu sampled values, such as '%.60s', were not in training and are "
+            "scored as new; check that they are spelled as they were then",
+            column->name, found.unseen, found.values,
+            column->kind == DX_CATEGORY ? dx_word(&column->words, (size_t)value) : digits.text);
+}
+
+void dx_note_unseen(const dx_frame *frame, const dx_options *options)
+{
+    for (size_t i = 0; frame->rows >= FEWEST_UNSEEN && i < frame->schema->feature_count; i++) {
+        const dx_feature *feature = &frame->schema->features[i];
+        if (feature->kind != DX_CATEGORY || !feature->needed)
+            continue;
+        tally found = sample(frame, i);
+        if (found.unseen >= FEWEST_UNSEEN && 100 * found.unseen >= LEAST_PERCENT * found.values)
+            note(dx_table_column(frame->table, feature->name), found, options);
+    }
+}
