@@ -8,7 +8,7 @@
 static bool write_to_file(void *file, const char *bytes, size_t size)
 {
     cli_clear_progress();
-    return fwrite(bytes, 1, size, file) == size;
+    return fwrite_unlocked(bytes, 1, size, file) == size;
 }
 
 dx_sink cli_stdout(void) { return (dx_sink){write_to_file, stdout}; }

@@ -1,13 +1,12 @@
 #include "io/source.h"
 
 #include "base/arena.h"
+#include "io/codec.h"
+#include "io/zip.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <iconv.h>
-#include <isa-l/igzip_lib.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,25 +19,23 @@
 typedef dx_status read_fn(dx_source *source, char *bytes, size_t size, size_t *got,
                           dx_error *error);
 
-typedef struct packing {
-    const char *suffix, *name;
-    read_fn *read;
-    int (*enable)(struct archive *); /* NULL unless libarchive reads it */
-} packing;
-
 struct dx_source {
     const char *name;
     const dx_options *options;
     pthread_t opener; /* the one thread that may run callbacks */
-    const packing *packing;
+    const char *packing;
+    read_fn *read_unpacked;
     int descriptor;
     bool owned, ended;
     uint64_t size, taken;
-    struct inflate_state *gzip;
-    struct archive *archive;
+    dx_zip zip;
+    const dx_codec *codec;
+    void *codec_state;
+    bool in_member; /* the codec has been started */
+    dx_flow flow;
     const char *encoding;
     iconv_t decoder;
-    char *packed;             /* BUFFER bytes for gzip */
+    char *packed;             /* BUFFER bytes, for the codec */
     char *coded, *decoded;    /* BUFFER bytes each, for iconv */
     size_t coded_size;        /* waiting in `coded` */
     size_t given, given_size; /* of `decoded` */
@@ -59,137 +56,82 @@ static dx_status read_plain(dx_source *source, char *bytes, size_t size, size_t 
     return DX_OK;
 }
 
-static dx_status damaged(const dx_source *source, const char *detail, dx_error *error)
+static dx_status start_member(dx_source *source, dx_error *error)
 {
-    return dx_fail(error, DX_BAD_INPUT,
-                   "%s is damaged, cut short or not a %s file (%s); fetch or pack it again",
-                   source->name, source->packing->name, detail ? detail : "unreadable");
+    source->in_member = true;
+    return source->codec->start(source->codec_state) ? DX_OK : dx_no_memory(error);
 }
 
-/* Members follow one another when gzip files are joined, and zeros may pad the last. */
-static void start_next_member(struct inflate_state *gzip)
+static void finish_member(dx_source *source)
 {
-    for (; gzip->avail_in > 0 && *gzip->next_in == 0; gzip->avail_in--)
-        gzip->next_in++;
-    if (gzip->avail_in > 0) {
-        isal_inflate_reset(gzip);
-        gzip->crc_flag = ISAL_GZIP;
-    }
+    if (source->in_member)
+        source->codec->finish(source->codec_state);
+    source->in_member = false;
 }
 
-static dx_status read_gzip(dx_source *source, char *bytes, size_t size, size_t *got,
-                           dx_error *error)
+static dx_status read_stream(dx_source *source, char *bytes, size_t size, size_t *got,
+                             dx_error *error)
 {
-    struct inflate_state *gzip = source->gzip;
+    dx_flow *flow = &source->flow;
     for (*got = 0; *got == 0;) {
-        size_t fresh = gzip->avail_in;
-        if (fresh == 0) {
-            DX_TRY(read_plain(source, source->packed, BUFFER, &fresh, error));
-            gzip->next_in = (uint8_t *)source->packed;
-            gzip->avail_in = (uint32_t)fresh;
+        if (flow->in_size == 0) {
+            DX_TRY(read_plain(source, source->packed, BUFFER, &flow->in_size, error));
+            flow->in = (uint8_t *)source->packed;
         }
-        if (gzip->block_state == ISAL_BLOCK_FINISH) {
-            if (fresh == 0)
-                break;
-            start_next_member(gzip);
+        bool dry = flow->in_size == 0;
+        if (!source->in_member && dry)
+            break;
+        if (!source->in_member && *flow->in == 0) { /* zeros may pad a member */
+            flow->in++;
+            flow->in_size--;
             continue;
         }
-        gzip->next_out = (uint8_t *)bytes;
-        gzip->avail_out = (uint32_t)dx_min(size, INT32_MAX);
-        int result = isal_inflate(gzip);
-        if (result != ISAL_DECOMP_OK)
-            return damaged(source, result == ISAL_INCORRECT_CHECKSUM ? "wrong checksum" : NULL,
-                           error);
-        *got = (size_t)((char *)gzip->next_out - bytes);
-        if (*got == 0 && fresh == 0 && gzip->block_state != ISAL_BLOCK_FINISH)
-            return damaged(source, "it ends early", error);
+        if (!source->in_member)
+            DX_TRY(start_member(source, error));
+        flow->out = (uint8_t *)bytes;
+        flow->out_size = dx_min(size, INT32_MAX);
+        dx_step step = source->codec->step(source->codec_state, flow);
+        *got = (size_t)((char *)flow->out - bytes);
+        if (step == DX_STEP_NO_MEMORY)
+            return dx_no_memory(error);
+        if (step == DX_STEP_END)
+            finish_member(source);
+        else if (step == DX_STEP_DAMAGED || (dry && *got == 0))
+            return dx_fail_damaged(error, source->name, source->packing,
+                                   dry ? "it ends early" : "wrong data or checksum");
     }
     return DX_OK;
 }
 
-/* Passes over folders and the metadata that macOS adds. */
-static dx_status find_member(dx_source *source, bool *found, dx_error *error)
+static dx_status read_zip(dx_source *source, char *bytes, size_t size, size_t *got, dx_error *error)
 {
-    for (struct archive_entry *entry = NULL;;) {
-        int result = archive_read_next_header(source->archive, &entry);
-        *found = result != ARCHIVE_EOF;
-        if (!*found)
-            return DX_OK;
-        if (result < ARCHIVE_WARN)
-            return damaged(source, archive_error_string(source->archive), error);
-        const char *name = archive_entry_pathname(entry);
-        bool metadata = name && (strstr(name, "__MACOSX/") || strstr(name, ".DS_Store"));
-        if (archive_entry_filetype(entry) == AE_IFREG && !metadata)
-            return DX_OK;
+    return dx_zip_read(&source->zip, bytes, size, got, &source->taken, error);
+}
+
+static bool has_suffix(const char *path, const char *suffix)
+{
+    return strlen(path) >= strlen(suffix) &&
+           strcasecmp(path + strlen(path) - strlen(suffix), suffix) == 0;
+}
+
+static dx_status open_packing(dx_source *source, const char *path, dx_error *error)
+{
+    source->read_unpacked = read_plain;
+    if (has_suffix(path, ".zip")) {
+        source->packing = "zip";
+        source->read_unpacked = read_zip;
+        return dx_zip_open(&source->zip, path, error);
     }
-}
-
-static dx_status not_one_member(const dx_source *source, dx_error *error)
-{
-    return dx_fail(error, DX_BAD_INPUT,
-                   "%s must hold exactly one file; unpack it, and name the files to read",
-                   source->name);
-}
-
-static dx_status read_archive(dx_source *source, char *bytes, size_t size, size_t *got,
-                              dx_error *error)
-{
-    la_ssize_t count = archive_read_data(source->archive, bytes, size);
-    if (count < 0)
-        return damaged(source, archive_error_string(source->archive), error);
-    *got = (size_t)count;
-    source->taken = (uint64_t)archive_filter_bytes(source->archive, -1);
-    bool another = false;
-    if (count == 0)
-        DX_TRY(find_member(source, &another, error));
-    return another ? not_one_member(source, error) : DX_OK;
-}
-
-/* libarchive does not check gzip's CRC, and its "all formats" mode takes CSV for mtree. */
-static const packing packings[] = {
-    {".gz", "gzip", read_gzip},
-    {".zst", "zstd", read_archive, archive_read_support_filter_zstd},
-    {".xz", "xz", read_archive, archive_read_support_filter_xz},
-    {".bz2", "bzip2", read_archive, archive_read_support_filter_bzip2},
-    {".zip", "zip", read_archive, archive_read_support_format_zip_seekable},
-    {"", NULL, read_plain}};
-
-static const packing *packing_of(const char *path)
-{
-    size_t size = strlen(path);
-    const packing *each = packings;
-    while (strlen(each->suffix) > size ||
-           strcasecmp(path + size - strlen(each->suffix), each->suffix) != 0)
-        each++;
-    return each;
-}
-
-static dx_status open_archive(dx_source *source, dx_error *error)
-{
-    struct archive *archive = source->archive = archive_read_new();
-    if (!archive)
-        return dx_no_memory(error);
-    bool stream = source->packing->enable != archive_read_support_format_zip_seekable;
-    if (source->packing->enable(archive) != ARCHIVE_OK ||
-        (stream && archive_read_support_format_raw(archive) != ARCHIVE_OK) ||
-        archive_read_open_fd(archive, source->descriptor, BUFFER) != ARCHIVE_OK)
-        return damaged(source, archive_error_string(archive), error);
-    if (stream && archive_filter_code(archive, 0) == ARCHIVE_FILTER_NONE)
-        return damaged(source, "wrong signature", error);
-    bool found = false;
-    DX_TRY(find_member(source, &found, error));
-    return found ? DX_OK : not_one_member(source, error);
-}
-
-static dx_status open_gzip(dx_source *source, dx_error *error)
-{
-    source->gzip = dx_new(&source->arena, struct inflate_state, 1);
+    for (size_t i = 0; dx_codec_at(i); i++)
+        if (has_suffix(path, dx_codec_at(i)->suffix))
+            source->codec = dx_codec_at(i);
+    if (!source->codec)
+        return DX_OK;
+    source->packing = source->codec->name;
+    source->read_unpacked = read_stream;
+    source->codec_state = dx_arena_alloc(&source->arena, 1, source->codec->state_size);
     source->packed = dx_new(&source->arena, char, BUFFER);
-    if (source->arena.failed)
-        return dx_no_memory(error);
-    isal_inflate_init(source->gzip);
-    source->gzip->crc_flag = ISAL_GZIP;
-    return DX_OK;
+    return source->arena.failed ? dx_no_memory(error) : start_member(source, error);
 }
 
 static dx_status open_decoder(dx_source *source, const char *encoding, dx_error *error)
@@ -220,7 +162,7 @@ static dx_status decode_more(dx_source *source, dx_error *error)
             break;
         size_t fresh = 0;
         if (!wrong)
-            DX_TRY(source->packing->read(source, source->coded + source->coded_size,
+            DX_TRY(source->read_unpacked(source, source->coded + source->coded_size,
                                          BUFFER - source->coded_size, &fresh, error));
         if (fresh == 0 && source->coded_size > 0)
             return dx_fail(error, DX_BAD_INPUT, "%s is not %s text; name its true --encoding",
@@ -257,7 +199,6 @@ dx_status dx_source_open(const char *path, const char *encoding, const dx_option
     source->name = dx_source_name(path);
     source->options = options;
     source->opener = pthread_self();
-    source->packing = packing_of(path);
     if (strcmp(path, "-") != 0) {
         source->descriptor = open(path, O_RDONLY | O_CLOEXEC);
         source->owned = source->descriptor >= 0;
@@ -268,9 +209,7 @@ dx_status dx_source_open(const char *path, const char *encoding, const dx_option
     source->size = S_ISREG(file.st_mode) ? (uint64_t)file.st_size : 0;
     if (encoding)
         DX_TRY(open_decoder(source, encoding, error));
-    if (source->packing->read == read_gzip)
-        return open_gzip(source, error);
-    return source->packing->enable ? open_archive(source, error) : DX_OK;
+    return open_packing(source, path, error);
 }
 
 void dx_source_close(dx_source *source)
@@ -279,8 +218,8 @@ void dx_source_close(dx_source *source)
         return;
     if (source->encoding)
         iconv_close(source->decoder);
-    if (source->archive)
-        archive_read_free(source->archive);
+    finish_member(source);
+    dx_zip_close(&source->zip);
     if (source->owned)
         close(source->descriptor);
     dx_arena_free(&source->arena);
@@ -289,7 +228,7 @@ void dx_source_close(dx_source *source)
 
 dx_status dx_source_read(dx_source *source, char *bytes, size_t size, size_t *got, dx_error *error)
 {
-    read_fn *read_some = source->encoding ? read_decoded : source->packing->read;
+    read_fn *read_some = source->encoding ? read_decoded : source->read_unpacked;
     for (*got = 0; *got < size && !source->ended;) {
         size_t part = 0;
         DX_TRY(read_some(source, bytes + *got, size - *got, &part, error));
@@ -300,7 +239,7 @@ dx_status dx_source_read(dx_source *source, char *bytes, size_t size, size_t *go
 }
 
 bool dx_source_is_pipe(const dx_source *source) { return source->size == 0; }
-const char *dx_source_compression(const dx_source *source) { return source->packing->name; }
+const char *dx_source_compression(const dx_source *source) { return source->packing; }
 uint64_t dx_source_taken(const dx_source *source) { return source->taken; }
 
 double dx_source_fraction(const dx_source *source)

@@ -39,9 +39,9 @@ def as_csv(rows, **dialect):
 CLEAN = as_csv([NAMES, *ROWS], lineterminator="\n").encode()
 
 
-def zipped(*members):
+def zipped(*members, method=zipfile.ZIP_DEFLATED):
     archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as file:
+    with zipfile.ZipFile(archive, "w", method) as file:
         for name, content in members:
             file.writestr(name, content)
     return archive.getvalue()
@@ -53,11 +53,16 @@ def zstd(content):
     return subprocess.run(["zstd", "-c"], input=content, capture_output=True, check=True).stdout
 
 
+def joined(pack):
+    return lambda content: pack(content[:99]) + pack(content[99:])
+
+
 PACKERS = {
-    "gz": lambda content: gzip.compress(content[:999]) + gzip.compress(content[999:]),
-    "xz": lzma.compress,
-    "bz2": bz2.compress,
-    "zst": zstd,
+    "gz": joined(gzip.compress),
+    "xz": joined(lzma.compress),
+    "bz2": joined(bz2.compress),
+    "zst": joined(zstd),
+    "stored.zip": lambda content: zipped(("a.csv", content), method=zipfile.ZIP_STORED),
     "zip": lambda content: zipped(("data/", b""), ("data/a.csv", content), ("__MACOSX/._a", b"x")),
 }
 
@@ -103,9 +108,14 @@ def test_packed_files_are_read_and_damage_is_an_error(dendrix, tmp_path, verdict
     assert dendrix("predict", "clean.json", path).stdout == verdicts
     middle = len(packed) // 2
     flipped = packed[:middle] + bytes([packed[middle] ^ 4]) + packed[middle + 1 :]
-    for damaged in (packed[:middle], packed[:-3], flipped, CLEAN):
+    for damaged in (packed[:middle], packed[:-7], flipped, CLEAN, b""):
         path.write_bytes(damaged)
         assert "damaged" in dendrix("inspect", path, status=1).stderr
+
+
+def test_a_zip_file_of_a_rare_method_is_refused(dendrix, tmp_path):
+    (tmp_path / "rare.zip").write_bytes(zipped(("a.csv", CLEAN), method=zipfile.ZIP_BZIP2))
+    assert "unpack it first" in dendrix("inspect", "rare.zip", status=1).stderr
 
 
 def test_a_zip_file_of_two_tables_is_refused(dendrix, tmp_path):

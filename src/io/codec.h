@@ -1,0 +1,36 @@
+/* The compressed streams that can be unpacked, each as a step from some bytes to others. */
+#ifndef DX_IO_CODEC_H
+#define DX_IO_CODEC_H
+
+#include "base/error.h"
+
+/* A step moves both pointers on, and lowers both sizes, which are below 2^31. */
+typedef struct dx_flow {
+    uint8_t *in, *out;
+    size_t in_size, out_size;
+} dx_flow;
+
+typedef enum dx_step {
+    DX_STEP_MORE,
+    DX_STEP_END, /* of one member; another may follow, as when files are joined */
+    DX_STEP_DAMAGED,
+    DX_STEP_NO_MEMORY
+} dx_step;
+
+typedef struct dx_codec {
+    const char *suffix, *name;
+    size_t state_size;
+    bool (*start)(void *state); /* on a zeroed or finished state; false if memory ran out */
+    dx_step (*step)(void *state, dx_flow *flow);
+    void (*finish)(void *state); /* also after `start` has failed */
+} dx_codec;
+
+/* Lists the codecs, then returns NULL. */
+const dx_codec *dx_codec_at(size_t index);
+
+#define dx_fail_damaged(error, file, packing, detail)                                              \
+    dx_fail(error, DX_BAD_INPUT,                                                                   \
+            "%s is damaged, cut short or not a %s file (%s); fetch or pack it again", file,        \
+            packing, detail)
+
+#endif
