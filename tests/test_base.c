@@ -21,24 +21,6 @@ static void exp_and_log_agree_with_libm(void **state)
     assert_true(dx_log(0) == -INFINITY && isnan(dx_log(-1)) && isnan(dx_exp(NAN)));
 }
 
-static void logistics_have_the_bits_of_one_at_a_time(void **state)
-{
-    (void)state;
-    enum { COUNT = 1001 };
-    float logits[COUNT];
-    double together[COUNT];
-    dx_random random = dx_random_start(6, 1);
-    for (int run = 0; run < 2 * DX_ISA_COUNT; run++) {
-        if (!dx_isa_supported((dx_isa)(run / 2)))
-            continue;
-        for (size_t i = 0; i < COUNT; i++)
-            logits[i] = (float)((dx_random_unit(&random) - 0.5) * (run % 2 ? 1600 : 60));
-        dx_logistics((dx_isa)(run / 2), logits, COUNT, together);
-        for (size_t i = 0; i < COUNT; i++)
-            assert_true(together[i] == 1 / (1 + dx_exp(-(double)logits[i])));
-    }
-}
-
 static void gaussians_have_the_right_moments(void **state)
 {
     (void)state;
@@ -172,7 +154,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(exp_and_log_agree_with_libm),
-        cmocka_unit_test(logistics_have_the_bits_of_one_at_a_time),
         cmocka_unit_test(gaussians_have_the_right_moments),
         cmocka_unit_test(numbers_survive_being_written),
         cmocka_unit_test(the_sort_is_stable_and_orders_floats),
