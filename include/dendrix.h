@@ -435,7 +435,8 @@ typedef struct dx_evaluation dx_evaluation;
 
 /* Compare verdicts with the label column that the model was trained on. Rows with no label are
  * left out. For a model trained without labels, dx_evaluate takes those of dx_table_assign_roles.
- * dx_evaluate_file then finds them as training would, and also if the options name any. */
+ * dx_evaluate_file then finds them as training would. Its options may also name another label
+ * column, or other classes. */
 DX_API dx_status dx_evaluate(const dx_model *model, const dx_table *table,
                              const dx_options *options, dx_evaluation **evaluation,
                              dx_error *error);

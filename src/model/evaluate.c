@@ -34,9 +34,8 @@ dx_status dx_evaluate_table(const dx_model *model, const dx_table *table, dx_tea
 }
 
 /* A label that training never saw takes the default class. That suits a new attack type, but where
- * no label is known at all, or a new one is a word like "benign", the file spells its labels
- * another way and the figures would be wrong.
- */
+ * no label is known at all, or a new one suggests the other class, as "benign" does, the file
+ * spells its labels another way and the figures would be wrong. */
 static dx_status check_labels(const dx_evaluation *evaluation, const dx_model *model,
                               const dx_options *options, dx_error *error)
 {
@@ -48,8 +47,8 @@ static dx_status check_labels(const dx_evaluation *evaluation, const dx_model *m
     bool doubtful = false;
     for (size_t i = 0; i < evaluation->labels.count && !doubtful; i++) {
         const dx_label_tally *label = &evaluation->label_tallies[i];
-        doubtful =
-            !label->trained && label->anomaly && dx_is_normal_word(dx_word(&evaluation->labels, i));
+        uint8_t other = label->anomaly ? DX_NORMAL : DX_ANOMALY;
+        doubtful = !label->trained && dx_label_suggests(dx_word(&evaluation->labels, i)) == other;
         if (!label->trained && (unseen++ == 0 || doubtful))
             example = label->name;
     }
@@ -122,8 +121,7 @@ static dx_status evaluate_file(const dx_model *model, const char *path, const dx
 dx_status dx_evaluate_file(const dx_model *model, const char *path, const dx_options *options,
                            dx_evaluation **evaluation, dx_error *error)
 {
-    const char *usual = model->schema.columns[DX_ROLE_LABEL];
-    if (usual && !dx_labels_are_named(options))
+    if (model->schema.columns[DX_ROLE_LABEL] && !dx_labels_are_named(options))
         return evaluate_file(model, path, options, evaluation, error);
     /* The first reading only settles the labels, so that verdicts are those of dx_predict_file. */
     if (strcmp(path, "-") == 0)
@@ -136,7 +134,7 @@ dx_status dx_evaluate_file(const dx_model *model, const char *path, const dx_opt
     dx_status status = dx_table_load(&path, 1, options, team, &table, NULL, error);
     dx_team_finish(team);
     if (status == DX_OK)
-        status = dx_table_choose_label(table, usual, options, error);
+        status = dx_table_choose_label(table, &model->schema, options, error);
     if (status == DX_OK) {
         dx_model view = relabelled(model, table);
         status = evaluate_file(&view, path, options, evaluation, error);

@@ -1,13 +1,12 @@
 #include "signals/grouping.h"
 
+#include "base/listing.h"
 #include "signals/survey.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 #define BLOCK 256
-#define MOST_NOTED 8
 
 static const dx_option known[] = {
     {"signal-maximum", DX_OPTION_NUMBER, "X", .least = 1e-30, .most = 1e30,
@@ -134,18 +133,14 @@ static dx_status group_by_labels(const draft *to, dx_scale *scales, double *gain
 
 static void note_groups(const dx_groups *groups, const dx_training *training)
 {
-    for (size_t signal = 0, first = 0; signal < DX_SIGNALS; first += groups->sizes[signal++]) {
-        size_t size = groups->sizes[signal];
-        char list[MOST_NOTED * 80] = "";
-        for (size_t i = first; i < first + dx_min(size, MOST_NOTED); i++) {
-            size_t used = strlen(list);
-            snprintf(list + used, sizeof list - used, "%s%s '%.60s'", used ? ", " : "",
-                     groups->low[i] ? "low" : "high",
-                     training->frame->schema->features[groups->scales[i].feature].name);
-        }
-        if (size)
-            dx_note(training->options, "%s signal: %s%s", signal_names[signal], list,
-                    size > MOST_NOTED ? ", and more" : "");
+    const dx_feature *features = training->frame->schema->features;
+    for (size_t signal = 0, member = 0; signal < DX_SIGNALS; signal++) {
+        dx_listing list = {0};
+        for (; list.count < groups->sizes[signal]; member++)
+            dx_list_item(&list, "%s '%.60s'", groups->low[member] ? "low" : "high",
+                         features[groups->scales[member].feature].name);
+        if (list.count > 0)
+            dx_note(training->options, "%s signal: %s", signal_names[signal], list.text);
     }
 }
 

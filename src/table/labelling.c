@@ -1,18 +1,15 @@
 #include "table/labelling.h"
 
+#include "base/listing.h"
 #include "table/names.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #define BLOCK 1024
-#define MOST_LISTED 8
-#define MOST_GUESSED_LABELS 1000
 #define LEAST_NORMAL_SHARE 0.6
 
 /* All in canonical form. The last two lists settle a column of at most two labels. */
-#define PLAIN_NORMAL_WORDS "normal benign"
-static const char normal_words[] = PLAIN_NORMAL_WORDS " legitimate legit nominal healthy ham";
+static const char normal_words[] = "normal benign legitimate legit nominal healthy ham";
 static const char doubtful_words[] = "background unknown unlabelled unlabeled";
 static const char negative_words[] = "0 no n negative ok good clean inlier pass passed";
 static const char alarm_words[] =
@@ -21,50 +18,29 @@ static const char alarm_words[] =
 
 bool dx_is_label_name(const char *name) { return dx_name_is(name, "label class target"); }
 
-bool dx_is_verdict_name(const char *name)
+uint8_t dx_label_suggests(const char *key)
 {
-    return dx_is_label_name(name) ||
-           dx_name_is(name, "labels anomaly isanomaly attack isattack attackflag attflag outlier "
-                            "isoutlier malicious ismalicious fraud isfraud normalattack");
+    if (dx_is_one_of(key, normal_words) || dx_is_one_of(key, negative_words))
+        return DX_NORMAL;
+    return dx_is_one_of(key, alarm_words) ? DX_ANOMALY : DX_UNLABELLED;
 }
 
-bool dx_is_normal_word(const char *key) { return dx_is_one_of(key, normal_words); }
-
-bool dx_holds_normal(const dx_column *column)
+static dx_listing list_with_rows(const dx_census *census)
 {
-    for (size_t code = 0; code < dx_min(column->words.count, MOST_GUESSED_LABELS); code++)
-        if (dx_name_is(dx_word(&column->words, code), PLAIN_NORMAL_WORDS))
-            return true;
-    return false;
+    dx_listing list = {0};
+    for (size_t code = 0; code < census->keys.count; code++)
+        dx_list_item(&list, "'%.40s' (%zu)", dx_word(&census->spellings, code),
+                     census->counts[code]);
+    return list;
 }
 
-/* ---- Which labels are normal --------------------------------------------------------------- */
-
-typedef struct listing {
-    char text[400];
-} listing;
-
-/* The labels of one class, or all of them with their rows when there is no labelling yet. */
-static listing list_labels(const dx_census *census, const dx_labelling *labelling, uint8_t verdict)
+static dx_listing list_class(const dx_census *census, const dx_labelling *labelling, uint8_t class)
 {
-    listing out = {""};
-    size_t count = 0;
-    for (size_t code = 0; code < census->keys.count; code++) {
-        if ((labelling && dx_label_class(labelling, dx_word(&census->keys, code)) != verdict) ||
-            count++ >= MOST_LISTED)
-            continue;
-        char rows[32] = "";
-        if (!labelling)
-            snprintf(rows, sizeof rows, " (%zu)", census->counts[code]);
-        size_t used = strlen(out.text);
-        snprintf(out.text + used, sizeof out.text - used, "%s'%.40s'%s", used ? ", " : "",
-                 dx_word(&census->spellings, code), rows);
-    }
-    size_t used = strlen(out.text);
-    if (count == 0 || count > MOST_LISTED)
-        snprintf(out.text + used, sizeof out.text - used, count ? " and %zu more" : "none",
-                 count - MOST_LISTED);
-    return out;
+    dx_listing list = {"none"};
+    for (size_t code = 0; code < census->keys.count; code++)
+        if (dx_label_class(labelling, dx_word(&census->keys, code)) == class)
+            dx_list_item(&list, "'%.40s'", dx_word(&census->spellings, code));
+    return list;
 }
 
 static size_t count_among(const dx_census *census, const char *words)
@@ -134,7 +110,7 @@ static dx_status guess_normal(dx_table *table, const dx_census *census, const ch
         return dx_fail(error, DX_BAD_INPUT,
                        "which labels in column '%s' are normal? It holds %s; name them with "
                        "--normal, or the others with --anomaly",
-                       column, list_labels(census, NULL, 0).text);
+                       column, list_with_rows(census).text);
     for (size_t code = 0; code < census->keys.count; code++)
         if (is_normal_by(chosen, census, code) &&
             dx_words_add(&table->labelling.normal, dx_word(&census->keys, code),
@@ -165,6 +141,23 @@ static size_t count_present(const dx_census *census, const dx_words *keys)
     return present;
 }
 
+dx_status dx_census_names_a_class(const dx_census *census, dx_given_labels given, bool *names,
+                                  dx_error *error)
+{
+    dx_words listed = {0};
+    bool read = read_list(&listed, given.normal ? given.normal : given.anomaly);
+    *names = count_among(census, normal_words) + count_present(census, &listed) > 0;
+    dx_words_free(&listed);
+    return read ? DX_OK : dx_no_memory(error);
+}
+
+static bool knows_all(const dx_labelling *trained, const dx_census *census)
+{
+    return trained &&
+           count_present(census, &trained->normal) + count_present(census, &trained->anomaly) ==
+               census->keys.count;
+}
+
 static dx_status take_given(dx_table *table, const dx_census *census, dx_given_labels given,
                             const dx_options *options, dx_error *error)
 {
@@ -179,7 +172,7 @@ static dx_status take_given(dx_table *table, const dx_census *census, dx_given_l
     if (count_present(census, keys) == 0)
         return dx_fail(error, DX_BAD_INPUT, "no row has a label in --%s %s; column '%s' holds %s",
                        given.normal ? "normal" : "anomaly", list, column,
-                       list_labels(census, NULL, 0).text);
+                       list_with_rows(census).text);
     for (size_t code = 0; code < keys->count; code++)
         if (!is_present(census, keys, code))
             dx_note(options, "no row has the label '%s'", dx_word(keys, code));
@@ -228,14 +221,16 @@ static dx_status label_from_census(dx_table *table, const dx_census *census, dx_
                        column->name);
     if (given.normal || given.anomaly)
         DX_TRY(take_given(table, census, given, options, error));
-    else
+    else if (!knows_all(given.trained, census))
         DX_TRY(guess_normal(table, census, column->name, error));
+    else if (!dx_words_add_all(&table->labelling.normal, &given.trained->normal))
+        return dx_no_memory(error);
     size_t rows[2] = {0, 0};
     if (!complete(table, census, rows))
         return dx_no_memory(error);
     dx_note(options, "label: column '%s'; normal: %s (%zu rows); anomaly: %s (%zu rows%s)",
-            column->name, list_labels(census, &table->labelling, DX_NORMAL).text, rows[DX_NORMAL],
-            list_labels(census, &table->labelling, DX_ANOMALY).text, rows[DX_ANOMALY],
+            column->name, list_class(census, &table->labelling, DX_NORMAL).text, rows[DX_NORMAL],
+            list_class(census, &table->labelling, DX_ANOMALY).text, rows[DX_ANOMALY],
             table->all_normal && rows[DX_ANOMALY] > 0 ? ", left out by --all-normal" : "");
     if (census->labelled < table->rows)
         dx_note(options, "rows left out for having no label: %zu", table->rows - census->labelled);
@@ -254,92 +249,4 @@ dx_status dx_label_rows(dx_table *table, dx_given_labels given, const dx_options
     dx_census_free(&census);
     dx_arena_free(&scratch);
     return status;
-}
-
-/* ---- Which column is the label ------------------------------------------------------------- */
-
-/* Whether a column has two values, or holds a word that is known to be normal. Numbers need to be
- * two, because a count or a score also includes 0. */
-static dx_status could_be_label(const dx_column *column, size_t rows, dx_given_labels given,
-                                bool *could, dx_error *error)
-{
-    dx_arena scratch = {0};
-    dx_words named = {0};
-    dx_census census;
-    bool words = column->kind == DX_CATEGORY;
-    dx_status status =
-        dx_census_take(&census, column, rows, words ? MOST_GUESSED_LABELS : 2, &scratch, error);
-    if (status == DX_OK && !read_list(&named, given.normal ? given.normal : given.anomaly))
-        status = dx_no_memory(error);
-    *could = !census.cut_short &&
-             (census.keys.count == 2 ||
-              (words && count_among(&census, normal_words) + count_present(&census, &named) > 0));
-    dx_words_free(&named);
-    dx_census_free(&census);
-    dx_arena_free(&scratch);
-    return status;
-}
-
-typedef struct candidates {
-    dx_column *named;
-    dx_column *last;     /* or the one that the format marks as the label */
-    dx_column *verdicts; /* the last with a name such as "anomaly" */
-    dx_column *likely;   /* the last that holds a word such as "normal" */
-} candidates;
-
-static candidates list_candidates(const dx_table *table, const bool *kept)
-{
-    candidates found = {0};
-    for (size_t i = 0; i < table->column_count; i++) {
-        dx_column *column = &table->columns[i];
-        if (column->role != DX_ROLE_FEATURE || kept[i])
-            continue;
-        if (!found.last || found.last->hint != DX_HINT_LABEL)
-            found.last = column;
-        if (dx_is_label_name(column->name) &&
-            (!found.named || dx_name_is(found.named->name, "class") ||
-             dx_name_is(column->name, "label")))
-            found.named = column;
-        if (dx_is_verdict_name(column->name))
-            found.verdicts = column;
-        if (dx_holds_normal(column))
-            found.likely = column;
-    }
-    return found;
-}
-
-static dx_status no_label(const candidates *found, dx_error *error)
-{
-    const dx_column *likely = found->verdicts ? found->verdicts : found->likely;
-    char hint[200] = "";
-    if (likely)
-        snprintf(hint, sizeof hint, " (perhaps '%.100s')", likely->name);
-    return dx_fail(error, DX_BAD_INPUT,
-                   "no column is evidently the label; name it with --label%s, or use --all-normal "
-                   "if the rows are normal",
-                   hint);
-}
-
-dx_status dx_find_label(dx_table *table, const bool *kept, dx_given_labels given, dx_error *error)
-{
-    candidates found = list_candidates(table, kept);
-    if (found.named)
-        found.named->role = DX_ROLE_LABEL;
-    bool optional = dx_table_names_signals(table) && !given.normal && !given.anomaly;
-    if (found.named || table->all_normal || optional)
-        return DX_OK;
-    bool could = false;
-    if (found.last)
-        DX_TRY(could_be_label(found.last, table->rows, given, &could, error));
-    if (!could)
-        return no_label(&found, error);
-    bool rival = false;
-    if (found.verdicts && found.verdicts != found.last)
-        DX_TRY(could_be_label(found.verdicts, table->rows, given, &rival, error));
-    if (rival)
-        return dx_fail(error, DX_BAD_INPUT,
-                       "the label could be column '%s' or '%s'; choose one with --label",
-                       found.verdicts->name, found.last->name);
-    found.last->role = DX_ROLE_LABEL;
-    return DX_OK;
 }

@@ -1,32 +1,28 @@
-/* Choosing the label column, and which of its labels are normal. */
+/* Choosing which labels are normal. */
 #ifndef DX_TABLE_LABELLING_H
 #define DX_TABLE_LABELLING_H
 
 #include "table/table.h"
 
-/* The lists that --normal and --anomaly give, or NULL. */
+/* What is known of the labels beforehand. Each may be NULL. */
 typedef struct dx_given_labels {
-    const char *normal, *anomaly;
+    const char *normal, *anomaly; /* the lists of --normal and --anomaly */
+    const dx_labelling *trained;  /* a model's, which stands if it has every label */
 } dx_given_labels;
-
-/* Gives DX_ROLE_LABEL to the feature that is evidently the label. `kept` marks the columns that
- * cannot be. A table of normal rows may end up with no label. */
-dx_status dx_find_label(dx_table *table, const bool *kept, dx_given_labels given, dx_error *error);
 
 /* Fills the table's labelling and classes from its label column, and notes the outcome. */
 dx_status dx_label_rows(dx_table *table, dx_given_labels given, const dx_options *options,
                         dx_error *error);
 
-/* Whether the name is one that marks the label. */
+/* The class that a label in canonical form suggests, as "benign", "0" and "attack" do; else
+ * DX_UNLABELLED. */
+uint8_t dx_label_suggests(const char *key);
+
+/* Whether any label is a word such as "benign", or is in one of the given lists. */
+dx_status dx_census_names_a_class(const dx_census *census, dx_given_labels given, bool *names,
+                                  dx_error *error);
+
+/* Whether a column's name is one that marks the label. */
 bool dx_is_label_name(const char *name);
-
-/* Whether the name is one that a column of verdicts often has, such as "anomaly". */
-bool dx_is_verdict_name(const char *name);
-
-/* Whether a label, in canonical form, is a word such as "benign". */
-bool dx_is_normal_word(const char *key);
-
-/* Whether a categorical column holds "normal" or "benign", in any spelling. */
-bool dx_holds_normal(const dx_column *column);
 
 #endif

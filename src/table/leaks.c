@@ -3,7 +3,7 @@
 #include "table/screen.h"
 
 #include "base/maths.h"
-#include "table/labelling.h"
+#include "table/label_column.h"
 #include "table/names.h"
 
 #include <math.h>

@@ -1,12 +1,13 @@
 #include "table/roles.h"
 
-#include "table/labelling.h"
+#include "table/label_column.h"
 #include "table/names.h"
 #include "table/screen.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #define BLOCK 1024
 #define MOST_LISTED 12
@@ -241,10 +242,10 @@ static dx_status apply_options(dx_table *table, const dx_options *options, bool 
     return check_contents(table, error);
 }
 
-static dx_status label_rows(dx_table *table, const dx_options *options, dx_error *error)
+static dx_status label_rows(dx_table *table, dx_given_labels given, const dx_options *options,
+                            dx_error *error)
 {
     leave_out_all_but_signals(table);
-    dx_given_labels given = given_labels(options);
     if (dx_table_role(table, DX_ROLE_LABEL))
         return dx_label_rows(table, given, options, error);
     if (!table->all_normal && !dx_table_names_signals(table))
@@ -271,7 +272,7 @@ dx_status dx_table_assign_roles(dx_table *table, const dx_options *options, dx_e
 {
     bool *kept = NULL;
     DX_TRY(apply_options(table, options, &kept, error));
-    DX_TRY(label_rows(table, options, error));
+    DX_TRY(label_rows(table, given_labels(options), options, error));
     return finish(table, error);
 }
 
@@ -303,18 +304,21 @@ bool dx_labels_are_named(const dx_options *options)
     return given.normal || given.anomaly || dx_option_given(options, &known[LABEL]);
 }
 
-dx_status dx_table_choose_label(dx_table *table, const char *usual, const dx_options *options,
-                                dx_error *error)
+dx_status dx_table_choose_label(dx_table *table, const dx_schema *trained,
+                                const dx_options *options, dx_error *error)
 {
     bool *kept = NULL;
     DX_TRY(apply_options(table, options, &kept, error));
     table->all_normal = false;
+    dx_given_labels given = given_labels(options);
+    given.trained = &trained->labelling;
+    const char *usual = trained->columns[DX_ROLE_LABEL];
     dx_column *column = usual ? dx_table_column(table, usual) : NULL;
     if (column && !dx_table_role(table, DX_ROLE_LABEL))
         column->role = DX_ROLE_LABEL;
     if (!dx_table_role(table, DX_ROLE_LABEL))
-        DX_TRY(dx_find_label(table, kept, given_labels(options), error));
-    return label_rows(table, options, error);
+        DX_TRY(dx_find_label(table, kept, given, error));
+    return label_rows(table, given, options, error);
 }
 
 dx_status dx_table_choose_roles(dx_table *table, const dx_options *options, dx_team *team,
@@ -326,7 +330,7 @@ dx_status dx_table_choose_roles(dx_table *table, const dx_options *options, dx_t
     bool guess = !dx_table_role(table, DX_ROLE_LABEL);
     dx_status labelled = guess ? dx_find_label(table, kept, given_labels(options), error) : DX_OK;
     if (labelled == DX_OK)
-        labelled = label_rows(table, options, error);
+        labelled = label_rows(table, given_labels(options), options, error);
     if (labelled != DX_OK && labelled != DX_BAD_INPUT)
         return labelled;
     dx_status screened =

@@ -3,7 +3,7 @@
 #define DX_TABLE_ROLES_H
 
 #include "base/team.h"
-#include "table/table.h"
+#include "table/schema.h"
 
 /* As dx_table_assign_roles, for a table from files: it also finds the label, and leaves out the
  * columns that would mislead a model. DX_BAD_INPUT means that the user has something to decide;
@@ -11,10 +11,10 @@
 dx_status dx_table_choose_roles(dx_table *table, const dx_options *options, dx_team *team,
                                 dx_error *error);
 
-/* Only the label, for a file that a model is measured on. `usual`, unless NULL, is the column to
- * take if the options name none. */
-dx_status dx_table_choose_label(dx_table *table, const char *usual, const dx_options *options,
-                                dx_error *error);
+/* Only the label, for a file that a model is measured on. The model's own label column and
+ * classes stand, unless the options name others or the file has labels that the model lacks. */
+dx_status dx_table_choose_label(dx_table *table, const dx_schema *trained,
+                                const dx_options *options, dx_error *error);
 
 /* Whether --label, --normal or --anomaly is given. */
 bool dx_labels_are_named(const dx_options *options);

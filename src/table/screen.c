@@ -1,9 +1,7 @@
 #include "table/screen.h"
 
-#include <stdio.h>
-#include <string.h>
-
-#define MOST_LISTED 8
+#include "base/listing.h"
+#include "table/label_column.h"
 
 typedef struct finding {
     const char *identifier;
@@ -47,36 +45,19 @@ static void record(dx_column *column, finding found)
         column->role = DX_ROLE_LEFT_OUT;
 }
 
-typedef struct listing {
-    char text[700];
-    size_t count;
-} listing;
-
-static void list_column(listing *list, const dx_column *column, bool with_reason)
-{
-    size_t used = strlen(list->text);
-    const char *comma = list->count++ > 0 ? ", " : "";
-    if (with_reason)
-        snprintf(list->text + used, sizeof list->text - used, "%s'%.40s' (%s)", comma, column->name,
-                 column->reason);
-    else if (list->count <= MOST_LISTED + 1)
-        snprintf(list->text + used, sizeof list->text - used,
-                 list->count <= MOST_LISTED ? "%s'%.60s'" : "%sand more", comma, column->name);
-}
-
-static void note_left_out(listing *list, const dx_options *options)
+static void note_left_out(dx_listing *list, const dx_options *options)
 {
     if (list->count > 0)
         dx_note(options, "left out, unless named by --keep: %s", list->text);
-    *list = (listing){"", 0};
+    *list = (dx_listing){0};
 }
 
 static dx_status report(const screening *self, bool label_guessed, const dx_options *options,
                         dx_error *error)
 {
-    listing left_out = {"", 0};
-    listing strong = {"", 0};
-    listing leaking = {"", 0};
+    dx_listing left_out = {0};
+    dx_listing strong = {0};
+    dx_listing leaking = {0};
     const dx_column *rival = NULL;
     for (size_t i = 0; i < self->table->column_count; i++) {
         dx_column *column = &self->table->columns[i];
@@ -87,21 +68,20 @@ static dx_status report(const screening *self, bool label_guessed, const dx_opti
             continue;
         record(column, found);
         if (column->role == DX_ROLE_LEFT_OUT)
-            list_column(&left_out, column, true);
+            dx_list_item(&left_out, "'%.40s' (%s)", column->name, column->reason);
         else if (found.leak == DX_RIVAL_LABEL)
             rival = column;
         else
-            list_column(found.leak == DX_GIVES_LABEL ? &leaking : &strong, column, false);
-        if (left_out.count == MOST_LISTED)
+            dx_list_item(found.leak == DX_GIVES_LABEL ? &leaking : &strong, "'%.60s'",
+                         column->name);
+        if (left_out.count == DX_MOST_LISTED)
             note_left_out(&left_out, options);
     }
     note_left_out(&left_out, options);
     if (strong.count > 0)
         dx_note(options, "kept, though it alone parts the classes without error: %s", strong.text);
     if (rival && label_guessed)
-        return dx_fail(error, DX_BAD_INPUT,
-                       "the label could be column '%s' or '%s'; choose one with --label",
-                       dx_table_role(self->table, DX_ROLE_LABEL)->name, rival->name);
+        return dx_fail_between_labels(dx_table_role(self->table, DX_ROLE_LABEL), rival, error);
     if (leaking.count > 0)
         return dx_fail(error, DX_BAD_INPUT,
                        "%s %s alone gives the label without error; leave it out with --ignore, or "

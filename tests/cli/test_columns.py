@@ -15,6 +15,7 @@ def draw(make, seed=1):
 
 
 NOISE = draw(lambda r: round(r.gauss(0, 1), 3))
+COIN = draw(lambda r: r.randrange(2))
 
 
 @pytest.fixture
@@ -124,11 +125,18 @@ def test_a_strong_number_is_kept_and_named(dendrix, write, name, values):
 @pytest.mark.parametrize(
     ("columns", "label"),
     [
-        ({"TARGET": LABELS, "x": NOISE, "flag": draw(lambda r: r.randrange(2))}, "TARGET"),
+        ({"TARGET": LABELS, "x": NOISE, "flag": COIN}, "TARGET"),
         ({"x": NOISE, "y": LABELS}, "y"),
         ({"x": NOISE, "y": draw(lambda r: r.choice(["normal.", "smurf.", "back."]))}, "y"),
         ({"x": NOISE, "y": by_label("normal", "dos"), "z": draw(lambda r: r.randrange(22))}, None),
-        ({"x": NOISE, "anomaly": LABELS, "flag": draw(lambda r: r.randrange(2))}, None),
+        ({"x": NOISE, "anomaly": LABELS, "flag": COIN}, None),
+        ({"x": NOISE, "Outcome": LABELS, "flag": COIN}, None),
+        ({"Outcome": LABELS, "flag": COIN, "x": NOISE}, "Outcome"),
+        ({"is_fraud": LABELS, "result": COIN, "x": NOISE}, "is_fraud"),
+        ({"x": NOISE, "result": NOISE[::-1], "y": LABELS}, "y"),
+        ({"x": NOISE, "outcome": COIN, "y": by_label("normal", "dos")}, "y"),
+        ({"x": NOISE, "outcome": COIN, "is_attack": LABELS}, "is_attack"),
+        ({"outcome": COIN, "y": by_label("normal", "dos"), "x": NOISE}, None),
     ],
 )
 def test_the_label_column(dendrix, write, columns, label):

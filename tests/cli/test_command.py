@@ -81,6 +81,24 @@ def test_labels_spelled_another_way_are_not_scored_as_anomalies(dendrix, model, 
         assert [found[key] for key in COUNTS] == [expected[key] for key in COUNTS]
 
 
+@pytest.mark.parametrize(
+    ("flags", "label"), [([], "0"), ([], "OK"), (["--anomaly", "scan,flood"], "attack")]
+)
+def test_a_new_label_that_suggests_the_other_class_is_refused(dendrix, flows, flags, label):
+    dendrix("train", flows, *QUICK, *flags, "-o", "m.json")
+    flows.write_text(flows.read_text().replace("scan", label))
+    assert f"'{label}' was not in training" in dendrix("evaluate", "m.json", flows, status=1).stderr
+
+
+def test_a_renamed_label_column_keeps_the_models_classes(dendrix, tmp_path):
+    rows = [[i % 10, i % 7, 1 if i % 10 > 6 else 2] for i in range(200)]
+    trained = write_table(tmp_path / "a.csv", ["x", "y", "class"], rows)
+    renamed = write_table(tmp_path / "b.csv", ["x", "y", "state"], rows)
+    dendrix("train", trained, "--normal", 1, "-o", "m.json")
+    found = dendrix.json("evaluate", "m.json", renamed, "--label", "state")
+    assert (found["tn"], found["tp"]) == (60, 140)
+
+
 def test_a_model_trained_on_a_file_with_no_labels_can_be_evaluated(dendrix, flows, tmp_path):
     header, *rows = csv.reader(flows.open())
     write_table(tmp_path / "clean.csv", header[:-1], [r[:-1] for r in rows if r[-1] == "normal"])
