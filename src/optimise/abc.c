@@ -22,7 +22,7 @@ static const dx_option_group group =
 #define ENTRANTS 8 /* in a tournament */
 
 typedef struct colony {
-    dx_population sources;
+    dx_individuals sources;
     size_t limit;
     double pull;
     size_t *failures; /* of each source */
@@ -33,7 +33,7 @@ typedef struct colony {
 
 static void *start(const dx_search_space *space)
 {
-    colony *self = dx_population_start(space, sizeof *self);
+    colony *self = dx_individuals_start(space, sizeof *self);
     if (!self)
         return NULL;
     self->limit = dx_option_given(space->options, &known[LIMIT])
@@ -42,7 +42,7 @@ static void *start(const dx_search_space *space)
     self->pull = dx_option_number(space->options, &known[PULL]);
     self->failures = dx_new(&self->sources.arena, size_t, space->population);
     self->visited = dx_new(&self->sources.arena, size_t, space->population);
-    return dx_population_ready(&self->sources);
+    return dx_individuals_ready(&self->sources);
 }
 
 static size_t exhausted_source(const colony *self)
@@ -54,7 +54,7 @@ static size_t exhausted_source(const colony *self)
     return self->failures[worst] >= self->limit ? worst : SIZE_MAX;
 }
 
-static size_t tournament(dx_population *sources)
+static size_t tournament(dx_individuals *sources)
 {
     size_t winner = dx_random_below(&sources->random, sources->size);
     for (size_t round = 1; round < ENTRANTS; round++) {
@@ -68,7 +68,7 @@ static size_t tournament(dx_population *sources)
  * 0..pull. */
 static void forage(colony *self, size_t source, const double *best, double *candidate)
 {
-    dx_population *sources = &self->sources;
+    dx_individuals *sources = &self->sources;
     size_t other = dx_random_below(&sources->random, sources->size - 1);
     other += other >= source;
     size_t d = dx_random_below(&sources->random, sources->dimensions);
@@ -83,16 +83,16 @@ static size_t ask(void *state, double progress, double *candidates)
 {
     (void)progress;
     colony *self = state;
-    dx_population *sources = &self->sources;
+    dx_individuals *sources = &self->sources;
     if (!sources->scored)
-        return dx_population_draw_all(sources, candidates);
+        return dx_individuals_draw_all(sources, candidates);
     self->scout = self->onlooking ? SIZE_MAX : exhausted_source(self);
     const double *best = dx_member(sources, dx_fittest(sources->fitness, sources->size));
     for (size_t bee = 0; bee < sources->size; bee++) {
         double *candidate = candidates + bee * sources->dimensions;
         self->visited[bee] = self->onlooking ? tournament(sources) : bee;
         if (bee == self->scout)
-            dx_population_draw_one(sources, candidate);
+            dx_individuals_draw_one(sources, candidate);
         else
             forage(self, self->visited[bee], best, candidate);
     }
@@ -102,9 +102,9 @@ static size_t ask(void *state, double progress, double *candidates)
 static void tell(void *state, const double *candidates, const double *fitness, size_t count)
 {
     colony *self = state;
-    dx_population *sources = &self->sources;
+    dx_individuals *sources = &self->sources;
     if (!sources->scored) {
-        dx_population_put(sources, 0, candidates, fitness, count);
+        dx_individuals_put(sources, 0, candidates, fitness, count);
         return;
     }
     for (size_t bee = 0; bee < count; bee++) {
@@ -112,10 +112,10 @@ static void tell(void *state, const double *candidates, const double *fitness, s
         bool renewed = bee == self->scout || fitness[bee] > sources->fitness[source];
         self->failures[source] = renewed ? 0 : self->failures[source] + 1;
         if (renewed || fitness[bee] == sources->fitness[source])
-            dx_population_put(sources, source, candidates + bee * sources->dimensions,
-                              &fitness[bee], 1);
+            dx_individuals_put(sources, source, candidates + bee * sources->dimensions,
+                               &fitness[bee], 1);
     }
     self->onlooking = !self->onlooking;
 }
 
-const dx_optimiser dx_abc = {"abc", &group, start, ask, tell, dx_population_finish};
+const dx_optimiser dx_abc = {"abc", &group, start, ask, tell, dx_individuals_finish};

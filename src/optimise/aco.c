@@ -17,7 +17,7 @@ static const dx_option known[] = {
 static const dx_option_group group = DX_OPTION_GROUP("Ant colony (aco)", DX_FOR_TRAINING, known);
 
 typedef struct colony {
-    dx_population ants;
+    dx_individuals ants;
     size_t capacity, archived;
     double *archive, *spare; /* capacity x dimensions, the fittest first */
     double *fitness;         /* of the last ants, then of the archive */
@@ -30,7 +30,7 @@ typedef struct colony {
 
 static void *start(const dx_search_space *space)
 {
-    colony *self = dx_population_start(space, sizeof *self);
+    colony *self = dx_individuals_start(space, sizeof *self);
     if (!self)
         return NULL;
     dx_arena *arena = &self->ants.arena;
@@ -50,7 +50,7 @@ static void *start(const dx_search_space *space)
         sum += dx_exp(-(double)(rank * rank) / (2 * reach * reach));
         self->wheel[rank] = sum;
     }
-    return dx_population_ready(&self->ants);
+    return dx_individuals_ready(&self->ants);
 }
 
 static void measure_deviation(const colony *self, const double *guide, double *restrict deviation)
@@ -69,9 +69,9 @@ static size_t ask(void *state, double progress, double *candidates)
 {
     (void)progress;
     colony *self = state;
-    dx_population *ants = &self->ants;
+    dx_individuals *ants = &self->ants;
     if (self->archived < self->capacity)
-        return dx_population_draw_all(ants, candidates);
+        return dx_individuals_draw_all(ants, candidates);
     for (size_t ant = 0; ant < ants->size; ant++)
         self->followers[dx_spin(&ants->random, self->wheel, self->capacity)]++;
     for (size_t rank = 0; rank < self->capacity; rank++) {
@@ -80,7 +80,7 @@ static size_t ask(void *state, double progress, double *candidates)
             measure_deviation(self, guide, self->deviation);
         for (; self->followers[rank]; self->followers[rank]--)
             for (size_t d = 0; d < ants->dimensions; d++)
-                *candidates++ = guide[d] + self->deviation[d] * dx_population_gaussian(ants);
+                *candidates++ = guide[d] + self->deviation[d] * dx_individuals_gaussian(ants);
     }
     return ants->size;
 }
@@ -105,4 +105,4 @@ static void tell(void *state, const double *candidates, const double *fitness, s
     }
 }
 
-const dx_optimiser dx_aco = {"aco", &group, start, ask, tell, dx_population_finish};
+const dx_optimiser dx_aco = {"aco", &group, start, ask, tell, dx_individuals_finish};

@@ -24,8 +24,8 @@ static const dx_option_group group = DX_OPTION_GROUP("CMA-ES (cmaes)", DX_FOR_TR
 #define LARGEST_STEP 1e9
 
 typedef struct strategy {
-    dx_population z; /* the members are the standard Gaussian samples */
-    double *y;       /* A z, for each of them */
+    dx_individuals z; /* the members are the standard Gaussian samples */
+    double *y;        /* A z, for each of them */
     dx_ranked *ranking;
 
     double *weights; /* by rank; the first `parents` are positive and sum to 1 */
@@ -112,7 +112,7 @@ static void begin_run(strategy *self)
 
 static void *start(const dx_search_space *space)
 {
-    strategy *self = dx_population_start(space, sizeof *self);
+    strategy *self = dx_individuals_start(space, sizeof *self);
     if (!self)
         return NULL;
     dx_arena *arena = &self->z.arena;
@@ -131,7 +131,7 @@ static void *start(const dx_search_space *space)
         set_constants(self);
         begin_run(self);
     }
-    return dx_population_ready(&self->z);
+    return dx_individuals_ready(&self->z);
 }
 
 /* y = A z */
@@ -154,7 +154,7 @@ static size_t ask(void *state, double progress, double *candidates)
         double *z = dx_member(&self->z, i);
         double *y = self->y + i * n;
         for (size_t d = 0; d < n; d++)
-            z[d] = dx_population_gaussian(&self->z);
+            z[d] = dx_individuals_gaussian(&self->z);
         shape(self, z, y);
         for (size_t d = 0; d < n; d++)
             *candidates++ =
@@ -263,8 +263,8 @@ static void tell(void *state, const double *candidates, const double *fitness, s
     if ((due && !factorise(self)) || has_ended(self)) {
         begin_run(self);
         for (size_t d = 0; d < self->z.dimensions; d++)
-            self->mean[d] = dx_population_gaussian(&self->z);
+            self->mean[d] = dx_individuals_gaussian(&self->z);
     }
 }
 
-const dx_optimiser dx_cmaes = {"cmaes", &group, start, ask, tell, dx_population_finish};
+const dx_optimiser dx_cmaes = {"cmaes", &group, start, ask, tell, dx_individuals_finish};

@@ -20,7 +20,7 @@ static const dx_option_group group =
 #define DONORS 3
 
 typedef struct evolution {
-    dx_population population;
+    dx_individuals population;
     double weight, crossover;
     bool from_best;
     double *strangers; /* donors for a population that is too small to supply them all */
@@ -28,27 +28,27 @@ typedef struct evolution {
 
 static void *start(const dx_search_space *space)
 {
-    evolution *self = dx_population_start(space, sizeof *self);
+    evolution *self = dx_individuals_start(space, sizeof *self);
     if (!self)
         return NULL;
     self->weight = dx_option_number(space->options, &known[WEIGHT]);
     self->crossover = dx_option_number(space->options, &known[CROSSOVER]);
     self->from_best = dx_option_choice(space->options, &known[BASE]) == 1;
     self->strangers = dx_new(&self->population.arena, double, DONORS * space->dimensions);
-    return dx_population_ready(&self->population);
+    return dx_individuals_ready(&self->population);
 }
 
 static const double *draw_stranger(evolution *self, size_t donor)
 {
     double *stranger = self->strangers + donor * self->population.dimensions;
-    dx_population_draw_one(&self->population, stranger);
+    dx_individuals_draw_one(&self->population, stranger);
     return stranger;
 }
 
 /* Members that differ from the target and from each other. */
 static void choose_donors(evolution *self, size_t target, const double *donors[DONORS])
 {
-    dx_population *population = &self->population;
+    dx_individuals *population = &self->population;
     size_t taken[1 + DONORS] = {target};
     for (size_t count = 1; count <= DONORS;) {
         if (count >= population->size) {
@@ -69,9 +69,9 @@ static size_t ask(void *state, double progress, double *candidates)
 {
     (void)progress;
     evolution *self = state;
-    dx_population *population = &self->population;
+    dx_individuals *population = &self->population;
     if (!population->scored)
-        return dx_population_draw_all(population, candidates);
+        return dx_individuals_draw_all(population, candidates);
     const double *best = dx_member(population, dx_fittest(population->fitness, population->size));
     for (size_t i = 0; i < population->size; i++) {
         const double *donors[DONORS];
@@ -92,12 +92,12 @@ static size_t ask(void *state, double progress, double *candidates)
 /* A tie goes to the trial, so that the population drifts across a plateau. */
 static void tell(void *state, const double *candidates, const double *fitness, size_t count)
 {
-    dx_population *population = state;
+    dx_individuals *population = state;
     bool first = !population->scored;
     for (size_t i = 0; i < count; i++)
         if (first || fitness[i] >= population->fitness[i])
-            dx_population_put(population, i, candidates + i * population->dimensions, &fitness[i],
-                              1);
+            dx_individuals_put(population, i, candidates + i * population->dimensions, &fitness[i],
+                               1);
 }
 
-const dx_optimiser dx_de = {"de", &group, start, ask, tell, dx_population_finish};
+const dx_optimiser dx_de = {"de", &group, start, ask, tell, dx_individuals_finish};

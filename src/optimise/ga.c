@@ -17,26 +17,26 @@ static const dx_option_group group =
     DX_OPTION_GROUP("Genetic algorithm (ga, ga-steady)", DX_FOR_TRAINING, known);
 
 typedef struct ga {
-    dx_population population;
+    dx_individuals population;
     double crossover, mutation;
     double *wheel; /* cumulative chances of selection */
 } ga;
 
 static void *start(const dx_search_space *space)
 {
-    ga *self = dx_population_start(space, sizeof *self);
+    ga *self = dx_individuals_start(space, sizeof *self);
     if (!self)
         return NULL;
     self->crossover = dx_option_number(space->options, &known[CROSSOVER]);
     self->mutation = dx_option_number(space->options, &known[MUTATION]);
     self->wheel = dx_new(&self->population.arena, double, space->population);
-    return dx_population_ready(&self->population);
+    return dx_individuals_ready(&self->population);
 }
 
 /* Chances are proportional to fitness, measured from the lowest if that is negative. */
 static void build_wheel(ga *self)
 {
-    const dx_population *population = &self->population;
+    const dx_individuals *population = &self->population;
     double floor = 0;
     for (size_t i = 0; i < population->size; i++)
         if (isfinite(population->fitness[i]) && population->fitness[i] < floor)
@@ -50,7 +50,7 @@ static void build_wheel(ga *self)
 
 static const double *select_parent(ga *self)
 {
-    dx_population *population = &self->population;
+    dx_individuals *population = &self->population;
     double total = self->wheel[population->size - 1];
     if (!(total > 0))
         return dx_member(population, dx_random_below(&population->random, population->size));
@@ -59,19 +59,19 @@ static const double *select_parent(ga *self)
 
 static void make_child(ga *self, const double *head, const double *tail, size_t cut, double *child)
 {
-    dx_population *population = &self->population;
+    dx_individuals *population = &self->population;
     for (size_t gene = 0; gene < population->dimensions; gene++) {
         child[gene] = gene < cut ? head[gene] : tail[gene];
         if (dx_random_unit(&population->random) < self->mutation)
-            child[gene] = dx_population_draw(population, gene);
+            child[gene] = dx_individuals_draw(population, gene);
     }
 }
 
 static size_t breed(ga *self, size_t count, double *children)
 {
-    dx_population *population = &self->population;
+    dx_individuals *population = &self->population;
     if (!population->scored)
-        return dx_population_draw_all(population, children);
+        return dx_individuals_draw_all(population, children);
     size_t genes = population->dimensions;
     build_wheel(self);
     for (size_t i = 0; i < count; i += 2) {
@@ -97,13 +97,13 @@ static size_t ask_generation(void *state, double progress, double *candidates)
 static void tell_generation(void *state, const double *candidates, const double *fitness,
                             size_t count)
 {
-    dx_population *population = state;
+    dx_individuals *population = state;
     if (population->scored) {
         size_t elite = dx_fittest(population->fitness, population->size);
-        dx_population_put(population, count, dx_member(population, elite),
-                          &population->fitness[elite], 1);
+        dx_individuals_put(population, count, dx_member(population, elite),
+                           &population->fitness[elite], 1);
     }
-    dx_population_put(population, 0, candidates, fitness, count);
+    dx_individuals_put(population, 0, candidates, fitness, count);
 }
 
 static size_t ask_pair(void *state, double progress, double *candidates)
@@ -114,9 +114,9 @@ static size_t ask_pair(void *state, double progress, double *candidates)
 
 static void tell_pair(void *state, const double *candidates, const double *fitness, size_t count)
 {
-    dx_population *population = state;
+    dx_individuals *population = state;
     if (!population->scored) {
-        dx_population_put(population, 0, candidates, fitness, count);
+        dx_individuals_put(population, 0, candidates, fitness, count);
         return;
     }
     for (size_t child = 0; child < count; child++) {
@@ -125,12 +125,12 @@ static void tell_pair(void *state, const double *candidates, const double *fitne
             if (population->fitness[i] < population->fitness[weakest])
                 weakest = i;
         if (fitness[child] >= population->fitness[weakest])
-            dx_population_put(population, weakest, candidates + child * population->dimensions,
-                              &fitness[child], 1);
+            dx_individuals_put(population, weakest, candidates + child * population->dimensions,
+                               &fitness[child], 1);
     }
 }
 
 const dx_optimiser dx_ga = {"ga",           &group,          start,
-                            ask_generation, tell_generation, dx_population_finish};
+                            ask_generation, tell_generation, dx_individuals_finish};
 const dx_optimiser dx_ga_steady = {"ga-steady", NULL,      start,
-                                   ask_pair,    tell_pair, dx_population_finish};
+                                   ask_pair,    tell_pair, dx_individuals_finish};

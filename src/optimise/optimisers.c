@@ -18,10 +18,10 @@ const dx_optimiser *dx_optimiser_at(size_t index)
     return index < DX_COUNT(optimisers) ? optimisers[index] : NULL;
 }
 
-void *dx_population_start(const dx_search_space *space, size_t state_size)
+void *dx_individuals_start(const dx_search_space *space, size_t state_size)
 {
     dx_arena arena = {0};
-    dx_population *population = dx_arena_alloc(&arena, 1, state_size);
+    dx_individuals *population = dx_arena_alloc(&arena, 1, state_size);
     if (!population)
         return NULL;
     population->arena = arena;
@@ -32,40 +32,41 @@ void *dx_population_start(const dx_search_space *space, size_t state_size)
     dx_ziggurat_build(&population->ziggurat);
     population->members = dx_new(&population->arena, double, space->population * space->dimensions);
     population->fitness = dx_new(&population->arena, double, space->population);
-    return dx_population_ready(population);
+    return dx_individuals_ready(population);
 }
 
-void *dx_population_ready(dx_population *population)
+void *dx_individuals_ready(dx_individuals *population)
 {
     if (!population->arena.failed)
         return population;
-    dx_population_finish(population);
+    dx_individuals_finish(population);
     return NULL;
 }
 
-void dx_population_finish(void *state) { dx_arena_free(&((dx_population *)state)->arena); }
+void dx_individuals_finish(void *state) { dx_arena_free(&((dx_individuals *)state)->arena); }
 
-double dx_population_draw(dx_population *population, size_t dimension)
+double dx_individuals_draw(dx_individuals *population, size_t dimension)
 {
     const dx_search_space *space = population->space;
-    return space->centre[dimension] + space->spread[dimension] * dx_population_gaussian(population);
+    return space->centre[dimension] +
+           space->spread[dimension] * dx_individuals_gaussian(population);
 }
 
-void dx_population_draw_one(dx_population *population, double *candidate)
+void dx_individuals_draw_one(dx_individuals *population, double *candidate)
 {
     for (size_t d = 0; d < population->dimensions; d++)
-        candidate[d] = dx_population_draw(population, d);
+        candidate[d] = dx_individuals_draw(population, d);
 }
 
-size_t dx_population_draw_all(dx_population *population, double *candidates)
+size_t dx_individuals_draw_all(dx_individuals *population, double *candidates)
 {
     for (size_t i = 0; i < population->size; i++)
-        dx_population_draw_one(population, candidates + i * population->dimensions);
+        dx_individuals_draw_one(population, candidates + i * population->dimensions);
     return population->size;
 }
 
-void dx_population_put(dx_population *population, size_t first, const double *candidates,
-                       const double *fitness, size_t count)
+void dx_individuals_put(dx_individuals *population, size_t first, const double *candidates,
+                        const double *fitness, size_t count)
 {
     memmove(dx_member(population, first), candidates,
             count * population->dimensions * sizeof *candidates);

@@ -10,7 +10,7 @@
 const dx_optimiser *dx_optimiser_at(size_t index);
 
 /* The first member of every built-in optimiser's state. */
-typedef struct dx_population {
+typedef struct dx_individuals {
     dx_arena arena; /* holds the state itself too */
     const dx_search_space *space;
     size_t size, dimensions;
@@ -19,33 +19,33 @@ typedef struct dx_population {
     double *members; /* size x dimensions */
     double *fitness;
     bool scored; /* false until the first tell */
-} dx_population;
+} dx_individuals;
 
 /* A zeroed state of `state_size` bytes that starts with a population, or NULL. */
-void *dx_population_start(const dx_search_space *space, size_t state_size);
+void *dx_individuals_start(const dx_search_space *space, size_t state_size);
 
 /* Ends a `start`: the state, or NULL (having freed it) if an allocation from its arena failed. */
-void *dx_population_ready(dx_population *population);
-void dx_population_finish(void *state);
+void *dx_individuals_ready(dx_individuals *population);
+void dx_individuals_finish(void *state);
 
-static inline double *dx_member(const dx_population *population, size_t index)
+static inline double *dx_member(const dx_individuals *population, size_t index)
 {
     return population->members + index * population->dimensions;
 }
 
-static inline double dx_population_gaussian(dx_population *population)
+static inline double dx_individuals_gaussian(dx_individuals *population)
 {
     return dx_ziggurat_draw(&population->ziggurat, &population->random);
 }
 
 /* One parameter, one candidate or a whole population, from the starting distribution. */
-double dx_population_draw(dx_population *population, size_t dimension);
-void dx_population_draw_one(dx_population *population, double *candidate);
-size_t dx_population_draw_all(dx_population *population, double *candidates);
+double dx_individuals_draw(dx_individuals *population, size_t dimension);
+void dx_individuals_draw_one(dx_individuals *population, double *candidate);
+size_t dx_individuals_draw_all(dx_individuals *population, double *candidates);
 
 /* Stores `count` scored candidates as the members from `first` on. */
-void dx_population_put(dx_population *population, size_t first, const double *candidates,
-                       const double *fitness, size_t count);
+void dx_individuals_put(dx_individuals *population, size_t first, const double *candidates,
+                        const double *fitness, size_t count);
 
 /* Ties go to the first. */
 size_t dx_fittest(const double *fitness, size_t count);

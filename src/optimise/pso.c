@@ -27,7 +27,7 @@ static const dx_option_group group =
     DX_OPTION_GROUP("Particle swarm (pso)", DX_FOR_TRAINING, known);
 
 typedef struct swarm {
-    dx_population pbest;
+    dx_individuals pbest;
     double *position, *fitness, *velocity;
     double inertia, cognitive, social, max_velocity;
     bool follow_current;
@@ -35,7 +35,7 @@ typedef struct swarm {
 
 static void *start(const dx_search_space *space)
 {
-    swarm *self = dx_population_start(space, sizeof *self);
+    swarm *self = dx_individuals_start(space, sizeof *self);
     if (!self)
         return NULL;
     size_t values = space->population * space->dimensions;
@@ -50,7 +50,7 @@ static void *start(const dx_search_space *space)
     double initial_velocity = dx_option_number(space->options, &known[INITIAL_VELOCITY]);
     for (size_t i = 0; self->velocity && i < values; i++)
         self->velocity[i] = initial_velocity;
-    return dx_population_ready(&self->pbest);
+    return dx_individuals_ready(&self->pbest);
 }
 
 static const double *neighbourhood_best(const swarm *self, size_t particle, size_t radius)
@@ -71,9 +71,9 @@ static const double *neighbourhood_best(const swarm *self, size_t particle, size
 static size_t ask(void *state, double progress, double *candidates)
 {
     swarm *self = state;
-    dx_population *pbest = &self->pbest;
+    dx_individuals *pbest = &self->pbest;
     if (!pbest->scored)
-        return dx_population_draw_all(pbest, candidates);
+        return dx_individuals_draw_all(pbest, candidates);
     size_t whole_swarm = pbest->size / 2;
     size_t radius = dx_min(whole_swarm, 1 + (size_t)(progress * (double)whole_swarm));
     double limit = self->max_velocity;
@@ -97,13 +97,13 @@ static size_t ask(void *state, double progress, double *candidates)
 static void tell(void *state, const double *candidates, const double *fitness, size_t count)
 {
     swarm *self = state;
-    dx_population *pbest = &self->pbest;
+    dx_individuals *pbest = &self->pbest;
     memcpy(self->position, candidates, count * pbest->dimensions * sizeof *candidates);
     memcpy(self->fitness, fitness, count * sizeof *fitness);
     bool first = !pbest->scored;
     for (size_t i = 0; i < count; i++)
         if (first || fitness[i] > pbest->fitness[i])
-            dx_population_put(pbest, i, candidates + i * pbest->dimensions, &fitness[i], 1);
+            dx_individuals_put(pbest, i, candidates + i * pbest->dimensions, &fitness[i], 1);
 }
 
-const dx_optimiser dx_pso = {"pso", &group, start, ask, tell, dx_population_finish};
+const dx_optimiser dx_pso = {"pso", &group, start, ask, tell, dx_individuals_finish};

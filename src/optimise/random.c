@@ -4,13 +4,13 @@
 
 static void *start(const dx_search_space *space)
 {
-    return dx_population_start(space, sizeof(dx_population));
+    return dx_individuals_start(space, sizeof(dx_individuals));
 }
 
 static size_t ask(void *state, double progress, double *candidates)
 {
     (void)progress;
-    return dx_population_draw_all(state, candidates);
+    return dx_individuals_draw_all(state, candidates);
 }
 
 static void tell(void *state, const double *candidates, const double *fitness, size_t count)
@@ -18,4 +18,4 @@ static void tell(void *state, const double *candidates, const double *fitness, s
     (void)state, (void)candidates, (void)fitness, (void)count;
 }
 
-const dx_optimiser dx_random_search = {"random", NULL, start, ask, tell, dx_population_finish};
+const dx_optimiser dx_random_search = {"random", NULL, start, ask, tell, dx_individuals_finish};

@@ -26,7 +26,7 @@ static const dx_option_group group =
 #define SMALLEST_STEP 1e-15
 
 typedef struct annealer {
-    dx_population chains;
+    dx_individuals chains;
     double first_temperature, progress;
     double typical_loss; /* a running median */
     size_t restarts;
@@ -36,7 +36,7 @@ typedef struct annealer {
 
 static void *start(const dx_search_space *space)
 {
-    annealer *self = dx_population_start(space, sizeof *self);
+    annealer *self = dx_individuals_start(space, sizeof *self);
     if (!self)
         return NULL;
     self->first_temperature = dx_option_number(space->options, &known[TEMPERATURE]);
@@ -46,19 +46,19 @@ static void *start(const dx_search_space *space)
     self->step = dx_new(&self->chains.arena, double, space->dimensions);
     for (size_t d = 0; self->step && d < space->dimensions; d++)
         self->step[d] = 1;
-    return dx_population_ready(&self->chains);
+    return dx_individuals_ready(&self->chains);
 }
 
 /* Steps are Cauchy, as in fast annealing (Szu and Hartley 1987): a few are long enough to leave a
  * basin. */
 static void move(annealer *self, double *candidate)
 {
-    dx_population *chains = &self->chains;
+    dx_individuals *chains = &self->chains;
     size_t moves = 1 + dx_random_below(&chains->random, 1 + chains->dimensions / 4);
     while (moves--) {
         size_t d = dx_random_below(&chains->random, chains->dimensions);
-        double length = self->step[d] * dx_population_gaussian(chains);
-        double divisor = fabs(dx_population_gaussian(chains)) + self->step[d] / LARGEST_STEP;
+        double length = self->step[d] * dx_individuals_gaussian(chains);
+        double divisor = fabs(dx_individuals_gaussian(chains)) + self->step[d] / LARGEST_STEP;
         candidate[d] += chains->space->spread[d] * length / divisor;
     }
 }
@@ -66,9 +66,9 @@ static void move(annealer *self, double *candidate)
 static size_t ask(void *state, double progress, double *candidates)
 {
     annealer *self = state;
-    dx_population *chains = &self->chains;
+    dx_individuals *chains = &self->chains;
     if (!chains->scored)
-        return dx_population_draw_all(chains, candidates);
+        return dx_individuals_draw_all(chains, candidates);
     self->progress = progress;
     memcpy(candidates, chains->members, chains->size * chains->dimensions * sizeof *candidates);
     for (size_t i = 0; i < chains->size; i++)
@@ -105,21 +105,21 @@ static void adapt_steps(annealer *self, const double *from, const double *to, bo
 
 static void restart_laggards(annealer *self)
 {
-    dx_population *chains = &self->chains;
+    dx_individuals *chains = &self->chains;
     dx_rank_fitness(chains->fitness, chains->size, self->ranking);
     const dx_ranked *best = &self->ranking[0];
     for (size_t rank = chains->size - self->restarts; rank < chains->size; rank++)
         if (self->ranking[rank].fitness < best->fitness)
-            dx_population_put(chains, self->ranking[rank].index, dx_member(chains, best->index),
-                              &best->fitness, 1);
+            dx_individuals_put(chains, self->ranking[rank].index, dx_member(chains, best->index),
+                               &best->fitness, 1);
 }
 
 static void tell(void *state, const double *candidates, const double *fitness, size_t count)
 {
     annealer *self = state;
-    dx_population *chains = &self->chains;
+    dx_individuals *chains = &self->chains;
     if (!chains->scored) {
-        dx_population_put(chains, 0, candidates, fitness, count);
+        dx_individuals_put(chains, 0, candidates, fitness, count);
         return;
     }
     for (size_t i = 0; i < count; i++) {
@@ -127,9 +127,9 @@ static void tell(void *state, const double *candidates, const double *fitness, s
         bool accepted = accepts(self, chains->fitness[i], fitness[i]);
         adapt_steps(self, dx_member(chains, i), candidate, accepted);
         if (accepted)
-            dx_population_put(chains, i, candidate, &fitness[i], 1);
+            dx_individuals_put(chains, i, candidate, &fitness[i], 1);
     }
     restart_laggards(self);
 }
 
-const dx_optimiser dx_sa = {"sa", &group, start, ask, tell, dx_population_finish};
+const dx_optimiser dx_sa = {"sa", &group, start, ask, tell, dx_individuals_finish};

@@ -39,8 +39,7 @@ dx_search_plan dx_search_plan_from_options(const dx_options *options)
                            .population = dx_option_integer(options, &known[POPULATION]),
                            .evaluations = dx_option_integer(options, &known[EVALUATIONS]),
                            .target = dx_option_number(options, &known[TARGET]),
-                           .seed = dx_option_integer(options, &known[SEED]),
-                           .population_given = dx_option_given(options, &known[POPULATION])};
+                           .seed = dx_option_integer(options, &known[SEED])};
     if (!plan.optimiser)
         plan.optimiser = dx_optimiser_at(dx_option_choice(options, &known[OPTIMISER]));
     if (iterations_given || plan.evaluations == 0)
@@ -95,13 +94,10 @@ static dx_status evaluate(search *s, size_t count, dx_error *error)
     dx_search_record *record = s->record;
     size_t dimensions = s->problem->dimensions;
     s->problem->fitness(s->problem->user, s->candidates, count, s->fitness);
-    size_t winner = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         if (isnan(s->fitness[i]))
             s->fitness[i] = -INFINITY;
-        if (s->fitness[i] > s->fitness[winner])
-            winner = i;
-    }
+    size_t winner = dx_fittest(s->fitness, count);
     record->evaluations += count;
     if (++record->iterations > 1 && s->fitness[winner] <= record->fitness)
         return DX_OK;
@@ -155,7 +151,7 @@ dx_status dx_search(const dx_problem *problem, const dx_problem *monitor,
                     const dx_search_plan *plan, const dx_options *options, double *best,
                     dx_search_record *record, dx_error *error)
 {
-    *record = (dx_search_record){.fitness = -INFINITY, .seconds = -dx_seconds()};
+    *record = (dx_search_record){.fitness = -INFINITY};
     dx_arena arena = {0};
     search s = {.problem = problem, .monitor = monitor, .plan = plan, .record = record};
     s.best = best;
@@ -164,7 +160,6 @@ dx_status dx_search(const dx_problem *problem, const dx_problem *monitor,
     s.fitness = dx_new(&arena, double, plan->population);
     dx_status status = arena.failed ? dx_no_memory(error) : run(&s, options, error);
     dx_arena_free(&arena);
-    record->seconds += dx_seconds() - record->monitor_seconds;
     return status;
 }
 

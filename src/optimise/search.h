@@ -6,7 +6,7 @@
 
 extern const dx_option *const dx_seed_option;
 
-/* A method may change the plan that it read, for instance where a `_given` is false. */
+/* A method may change the plan that it read. */
 typedef struct dx_search_plan {
     const dx_optimiser *optimiser; /* NULL for "none" */
     size_t population;
@@ -14,7 +14,7 @@ typedef struct dx_search_plan {
     size_t evaluations; /* an exact budget; 0 is no limit */
     double target;      /* stop at this fitness; NaN is no target */
     uint64_t seed;
-    bool population_given, budget_given;
+    bool budget_given; /* false if the limits are only the defaults */
 } dx_search_plan;
 
 dx_search_plan dx_search_plan_from_options(const dx_options *options);
@@ -33,7 +33,6 @@ typedef struct dx_search_record {
     double fitness;
     size_t iterations, evaluations;
     dx_stop stop;
-    double seconds; /* without the monitor's */
     double monitor_seconds;
     dx_search_step *steps;
     size_t step_count, step_capacity;
