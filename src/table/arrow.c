@@ -2,6 +2,7 @@
  * batch's memory unless nulls, units or text force a conversion. */
 #include "table/arrow.h"
 
+#include "base/ascii.h"
 #include "base/number.h"
 #include "base/utf8.h"
 #include "table/table.h"
@@ -185,16 +186,11 @@ static const char *text_at(const slice *part, size_t row, size_t *size)
     return *size ? (const char *)buffers[2] + ends[0] : "";
 }
 
-static bool is_blank(char c) { return c == ' ' || c == '\t'; }
-
 /* As in a file, blanks around a word do not count, and an empty one is missing. */
 static dx_status add_word(dx_words *words, const char *word, size_t size, int32_t *code,
                           dx_error *error)
 {
-    for (; size > 0 && is_blank(*word); size--)
-        word++;
-    while (size > 0 && is_blank(word[size - 1]))
-        size--;
+    dx_trim_blanks(&word, &size);
     *code = -1;
     if (size == 0)
         return DX_OK;

@@ -1,5 +1,6 @@
 #include "table/labels.h"
 
+#include "base/ascii.h"
 #include "base/number.h"
 
 #include <math.h>
@@ -17,19 +18,9 @@ static dx_digits spell_number(double value)
     return value == floor(value) ? dx_exact_double(value + 0.0) : dx_exact_float((float)value);
 }
 
-static void trim(const char **text, size_t *size)
-{
-    while (*size > 0 && (**text == ' ' || **text == '\t')) {
-        ++*text;
-        --*size;
-    }
-    while (*size > 0 && ((*text)[*size - 1] == ' ' || (*text)[*size - 1] == '\t'))
-        --*size;
-}
-
 int32_t dx_label_key(dx_words *keys, const char *label, size_t size)
 {
-    trim(&label, &size);
+    dx_trim_blanks(&label, &size);
     double number = 0;
     if (dx_parse_double(label, size, &number) ||
         (size > 1 && *label == '+' && dx_parse_double(label + 1, size - 1, &number))) {
@@ -40,8 +31,7 @@ int32_t dx_label_key(dx_words *keys, const char *label, size_t size)
     if (!lower)
         return DX_NO_WORD;
     for (char *at = lower; *at; at++)
-        if (*at >= 'A' && *at <= 'Z')
-            *at = (char)(*at - 'A' + 'a');
+        *at = dx_lowered(*at);
     const char *key = strcmp(lower, "false") == 0 ? "0" : strcmp(lower, "true") == 0 ? "1" : lower;
     int32_t code = dx_words_add(keys, key, strlen(key));
     free(lower);
@@ -77,7 +67,7 @@ static bool reach_slots(counter *self, size_t count)
 
 static int32_t enrol(counter *self, const char *label, size_t size)
 {
-    trim(&label, &size);
+    dx_trim_blanks(&label, &size);
     if (size == 0)
         return NO_LABEL;
     dx_census *census = self->census;

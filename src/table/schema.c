@@ -1,5 +1,7 @@
 #include "table/schema.h"
 
+#include "base/ascii.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -48,9 +50,8 @@ static bool lower(const char *word, size_t size, char *lowered)
 {
     bool changed = false;
     for (size_t i = 0; i < size; i++) {
-        bool capital = word[i] >= 'A' && word[i] <= 'Z';
-        lowered[i] = (char)(capital ? word[i] - 'A' + 'a' : word[i]);
-        changed |= capital;
+        lowered[i] = dx_lowered(word[i]);
+        changed |= lowered[i] != word[i];
     }
     return changed;
 }
