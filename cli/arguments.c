@@ -115,19 +115,31 @@ dx_status cli_parse(cli_call *call, int count, char **words, dx_error *error)
     return DX_OK;
 }
 
+static bool is_same_file(const char *path, const struct stat *other)
+{
+    struct stat about;
+    return path && stat(path, &about) == 0 && about.st_dev == other->st_dev &&
+           about.st_ino == other->st_ino;
+}
+
+static bool is_input(const cli_call *call, const struct stat *file)
+{
+    for (size_t i = 0; i < call->argument_count; i++)
+        if (is_same_file(call->arguments[i], file))
+            return true;
+    return is_same_file(dx_options_get(call->options, "test"), file);
+}
+
 dx_status cli_check_output(const cli_call *call, const char *path, dx_error *error)
 {
     struct stat output;
-    struct stat input;
     bool exists = stat(path, &output) == 0;
     if (exists && S_ISDIR(output.st_mode))
         return cli_fail(error, DX_IO_ERROR, "cannot write %s: it is a folder", path);
     if (exists && !S_ISREG(output.st_mode))
         return DX_OK;
-    for (size_t i = 0; exists && i < call->argument_count; i++)
-        if (stat(call->arguments[i], &input) == 0 && input.st_dev == output.st_dev &&
-            input.st_ino == output.st_ino)
-            return cli_fail(error, DX_BAD_USAGE, "%s is also an input; choose another name", path);
+    if (exists && is_input(call, &output))
+        return cli_fail(error, DX_BAD_USAGE, "%s is also an input; choose another name", path);
     char *copy = strdup(path);
     dx_status status = DX_OK;
     if (copy && access(dirname(copy), W_OK) != 0)

@@ -43,6 +43,17 @@ struct cli_call {
     bool help, quiet;
 };
 
+/* Members of the library's JSON documents: NULL or 0 if absent. */
+static inline const char *cli_text_at(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+static inline long long cli_count_at(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
 /* ---- main.c ---- */
 
 /* The whole command, alone (`shards` is NULL) or on the first shard. Returns the exit status. */
@@ -58,7 +69,7 @@ dx_status cli_parse(cli_call *call, int count, char **words, dx_error *error);
 /* The value of one of the command's flags: "" if it takes none, and NULL if it was not given. */
 const char *cli_value(const cli_call *call, const char *name);
 
-/* Fails unless `path` can be written without replacing one of the command's arguments. Call it
+/* Fails unless `path` can be written without replacing one of the command's inputs. Call it
  * before long work. */
 dx_status cli_check_output(const cli_call *call, const char *path, dx_error *error);
 

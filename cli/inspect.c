@@ -6,25 +6,16 @@
 #define WIDEST_NAME 32
 #define MOST_LABELS 8
 
-static const char *text_at(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
-static long long count_at(const json_t *object, const char *key)
-{
-    return json_integer_value(json_object_get(object, key));
-}
-
 static void print_file(const json_t *file)
 {
-    cli_print_text(stdout, text_at(file, "path"), 0);
-    printf(": %lld rows; %s", count_at(file, "rows"), text_at(file, "format"));
-    if (text_at(file, "log") && strcmp(text_at(file, "log"), text_at(file, "format")) != 0)
-        printf(", from %s", text_at(file, "log"));
-    if (text_at(file, "compression"))
-        printf(", in %s", text_at(file, "compression"));
-    const char *delimiter = text_at(file, "delimiter");
+    cli_print_text(stdout, cli_text_at(file, "path"), 0);
+    printf(": %lld rows; %s", cli_count_at(file, "rows"), cli_text_at(file, "format"));
+    if (cli_text_at(file, "log") &&
+        strcmp(cli_text_at(file, "log"), cli_text_at(file, "format")) != 0)
+        printf(", from %s", cli_text_at(file, "log"));
+    if (cli_text_at(file, "compression"))
+        printf(", in %s", cli_text_at(file, "compression"));
+    const char *delimiter = cli_text_at(file, "delimiter");
     if (delimiter && strchr(" \t", *delimiter))
         printf(", separated by %s", *delimiter == ' ' ? "blanks" : "tabs");
     else if (delimiter)
@@ -75,8 +66,9 @@ static void print_contents(const json_t *column, const char *type)
         print_value(least, strcmp(type, "time") == 0);
         printf(" to ");
         print_value(json_object_get(column, "most"), strcmp(type, "time") == 0);
-    } else if (count_at(column, "categories") > 0) {
-        print_words(json_object_get(column, "examples"), (size_t)count_at(column, "categories"));
+    } else if (cli_count_at(column, "categories") > 0) {
+        print_words(json_object_get(column, "examples"),
+                    (size_t)cli_count_at(column, "categories"));
     } else {
         printf("none");
     }
@@ -86,20 +78,20 @@ static void print_columns(const json_t *columns)
 {
     int width = (int)strlen("column");
     for (size_t i = 0; i < json_array_size(columns); i++) {
-        int needed = cli_text_width(text_at(json_array_get(columns, i), "name"));
+        int needed = cli_text_width(cli_text_at(json_array_get(columns, i), "name"));
         width = needed > width && needed <= WIDEST_NAME ? needed : width;
     }
     printf("\n%4s  %-*s  %-8s  %-8s  %9s  %s\n", "#", width, "column", "type", "role", "missing",
            "values, or reason");
     for (size_t i = 0; i < json_array_size(columns); i++) {
         const json_t *column = json_array_get(columns, i);
-        const char *type = text_at(column, "type");
+        const char *type = cli_text_at(column, "type");
         printf("%4zu  ", i + 1);
-        cli_print_text(stdout, text_at(column, "name"), width);
-        printf("  %-8s  %-8s  %9.0lld  ", type ? type : "", text_at(column, "role"),
-               count_at(column, "missing"));
-        if (text_at(column, "reason"))
-            printf("%s", text_at(column, "reason"));
+        cli_print_text(stdout, cli_text_at(column, "name"), width);
+        printf("  %-8s  %-8s  %9.0lld  ", type ? type : "", cli_text_at(column, "role"),
+               cli_count_at(column, "missing"));
+        if (cli_text_at(column, "reason"))
+            printf("%s", cli_text_at(column, "reason"));
         else if (type)
             print_contents(column, type);
         printf("\n");
@@ -109,7 +101,7 @@ static void print_columns(const json_t *columns)
 static void print_class(const json_t *label, const char *name, const char *rows_key)
 {
     const json_t *words = json_object_get(label, name);
-    printf("  %-8s %9lld rows  ", name, count_at(label, rows_key));
+    printf("  %-8s %9lld rows  ", name, cli_count_at(label, rows_key));
     print_words(words, json_array_size(words));
     printf("\n");
 }
@@ -118,17 +110,17 @@ static void print_decisions(const json_t *report)
 {
     const json_t *label = json_object_get(report, "label");
     printf("\nLabel: ");
-    cli_print_text(stdout, json_is_null(label) ? "none" : text_at(label, "column"), 0);
+    cli_print_text(stdout, json_is_null(label) ? "none" : cli_text_at(label, "column"), 0);
     printf("\n");
     if (json_object_get(label, "normal")) {
         print_class(label, "normal", "normal_rows");
         print_class(label, "anomaly", "anomaly_rows");
     }
-    if (count_at(label, "unlabelled_rows") > 0)
-        printf("  %-8s %9lld rows  left out\n", "no label", count_at(label, "unlabelled_rows"));
-    if (text_at(report, "problem")) {
+    if (cli_count_at(label, "unlabelled_rows") > 0)
+        printf("  %-8s %9lld rows  left out\n", "no label", cli_count_at(label, "unlabelled_rows"));
+    if (cli_text_at(report, "problem")) {
         printf("\nTraining would stop: ");
-        cli_print_text(stdout, text_at(report, "problem"), 0);
+        cli_print_text(stdout, cli_text_at(report, "problem"), 0);
         printf("\n");
     }
 }

@@ -3,11 +3,6 @@
 
 #define MOST_LABELS 50
 
-static long long count_of(const json_t *object, const char *key)
-{
-    return json_integer_value(json_object_get(object, key));
-}
-
 static void print_measure(const json_t *metrics, const char *key, bool percent)
 {
     const json_t *value = json_object_get(metrics, key);
@@ -21,13 +16,14 @@ static void print_measure(const json_t *metrics, const char *key, bool percent)
 
 static void print_heading(const json_t *evaluation)
 {
-    printf("Method %s, ", json_string_value(json_object_get(evaluation, "method")));
-    long long repeats = count_of(evaluation, "repeats");
+    printf("Method %s, ", cli_text_at(evaluation, "method"));
+    long long repeats = cli_count_at(evaluation, "repeats");
     if (repeats > 0)
-        printf("%lld folds%s, %lld %s, ", count_of(evaluation, "folds"),
+        printf("%lld folds%s, %lld %s, ", cli_count_at(evaluation, "folds"),
                json_object_get(evaluation, "shuffled") ? " forward in time" : "", repeats,
                repeats == 1 ? "repeat" : "repeats");
-    printf("%lld %s\n\n", count_of(evaluation, "rows"), repeats > 0 ? "held-out verdicts" : "rows");
+    printf("%lld %s\n\n", cli_count_at(evaluation, "rows"),
+           repeats > 0 ? "held-out verdicts" : "rows");
 }
 
 static void print_measures(const json_t *evaluation)
@@ -61,26 +57,26 @@ static void print_measures(const json_t *evaluation)
 static void print_confusion(const json_t *evaluation)
 {
     printf("\n%-16s%14s%14s\n", "", "called normal", "flagged");
-    printf("%-16s%14lld%14lld\n", "Normal rows", count_of(evaluation, "tn"),
-           count_of(evaluation, "fp"));
-    printf("%-16s%14lld%14lld\n", "Anomalies", count_of(evaluation, "fn"),
-           count_of(evaluation, "tp"));
+    printf("%-16s%14lld%14lld\n", "Normal rows", cli_count_at(evaluation, "tn"),
+           cli_count_at(evaluation, "fp"));
+    printf("%-16s%14lld%14lld\n", "Anomalies", cli_count_at(evaluation, "fn"),
+           cli_count_at(evaluation, "tp"));
 }
 
 static void print_incidents(const json_t *incidents)
 {
     if (!incidents)
         return;
-    const char *unit = json_string_value(json_object_get(incidents, "delay_unit"));
+    const char *unit = cli_text_at(incidents, "delay_unit");
     const json_t *rate = json_object_get(incidents, "false_per_day");
-    printf("\n%-26s%10lld of %lld\n", "Attacks found", count_of(incidents, "found"),
-           count_of(incidents, "attacks"));
-    printf("%-26s%10lld of %lld", "False incidents", count_of(incidents, "false"),
-           count_of(incidents, "opened"));
+    printf("\n%-26s%10lld of %lld\n", "Attacks found", cli_count_at(incidents, "found"),
+           cli_count_at(incidents, "attacks"));
+    printf("%-26s%10lld of %lld", "False incidents", cli_count_at(incidents, "false"),
+           cli_count_at(incidents, "opened"));
     if (json_is_number(rate))
         printf(" (%.1f %s)", json_number_value(rate), *unit == 's' ? "a day" : "in 1,440 rows");
     putchar('\n');
-    if (count_of(incidents, "found") > 0)
+    if (cli_count_at(incidents, "found") > 0)
         printf("%-26s%10.0f %s (longest %.0f)\n", "Median delay to detection",
                json_number_value(json_object_get(incidents, "median_delay")), unit,
                json_number_value(json_object_get(incidents, "longest_delay")));
@@ -95,8 +91,8 @@ static void print_labels(const json_t *labels)
     printf("\n%-24s%10s%10s%10s\n", "Label", "rows", "flagged", "recall");
     for (size_t i = 0; i < count && i < MOST_LABELS; i++) {
         const json_t *label = json_array_get(labels, i);
-        cli_print_text(stdout, json_string_value(json_object_get(label, "label")), 24);
-        printf("%10lld%10lld", count_of(label, "rows"), count_of(label, "flagged"));
+        cli_print_text(stdout, cli_text_at(label, "label"), 24);
+        printf("%10lld%10lld", cli_count_at(label, "rows"), cli_count_at(label, "flagged"));
         print_measure(label, "recall", true);
         printf("%s%s\n", json_is_true(json_object_get(label, "anomaly")) ? "" : "  normal",
                json_is_true(json_object_get(label, "in_training")) ? "" : "  not in training");

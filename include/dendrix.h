@@ -159,8 +159,7 @@ typedef enum dx_type {
     DX_F64
 } dx_type;
 
-/* The caller's values, `stride` bytes apart. They are not copied, so they must outlive the table.
- */
+/* The caller's values, `stride` bytes apart. They are not copied, and must outlive the table. */
 typedef struct dx_array {
     const void *data;
     dx_type type;
@@ -279,8 +278,7 @@ typedef struct dx_reason {
 typedef struct dx_explanation {
     size_t row; /* from 0 */
     double score, logit, base, rest;
-    const dx_reason
-        *reasons; /* the largest, by absolute size; the "reasons" option says how many */
+    const dx_reason *reasons; /* the largest in absolute size, up to the "reasons" option */
     size_t reason_count;
 } dx_explanation;
 

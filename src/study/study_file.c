@@ -20,7 +20,6 @@ typedef struct reader {
     dx_study *study;
     const char *folder; /* of the data */
     json_t *settings;   /* the study's own */
-    json_t *kept;       /* holds what the sets borrow */
     dx_error *error;
 } reader;
 
@@ -67,7 +66,7 @@ static dx_status load(const char *path, json_t **document, dx_error *error)
 static json_t *take(reader *r, json_t *object, const char *key)
 {
     json_t *value = json_object_get(object, key);
-    if (value && json_array_append(r->kept, value) != 0) {
+    if (value && json_array_append(r->study->kept, value) != 0) {
         r->study->arena.failed = true;
         return NULL;
     }
@@ -197,6 +196,7 @@ static dx_status read_set(reader *r, json_t *entry)
     DX_TRY(check_published(published, r->error));
     DX_TRY(refuse(entry, "method", r->error));
     DX_TRY(refuse(entry, "optimiser", r->error));
+    DX_TRY(refuse(entry, "optimizer", r->error));
     DX_TRY(check_settings(entry, DX_FOR_READING | DX_FOR_COLUMNS | DX_FOR_TRAINING | DX_FOR_FOLDS,
                           r->error));
     dx_study_set *set = dx_study_add_set(r->study, name ? name : base_name(file));
@@ -231,9 +231,7 @@ static dx_status read_list(reader *r, json_t *list, const char *key,
 {
     if (json_array_size(list) == 0)
         return dx_fail(r->error, DX_BAD_INPUT,
-                       "a study needs a list named \"%s\", with at least "
-                       "one item",
-                       key);
+                       "a study needs a list named \"%s\", with at least one item", key);
     for (size_t i = 0; i < json_array_size(list); i++) {
         dx_status status = read_item(r, json_array_get(list, i));
         if (status != DX_OK) {
@@ -275,11 +273,11 @@ static dx_status add_data_file(dx_study *study, const char *path, const dx_optio
 dx_status dx_study_read(dx_study *study, const char *path, const dx_options *options,
                         dx_error *error)
 {
-    reader r = {.study = study, .kept = study->kept, .error = error};
+    reader r = {.study = study, .error = error};
     dx_status status = load(path, &r.settings, error);
     if (status == DX_OK && !r.settings)
         return add_data_file(study, path, options, error);
-    if (status == DX_OK && json_array_append_new(r.kept, r.settings) != 0)
+    if (status == DX_OK && json_array_append_new(study->kept, r.settings) != 0)
         return dx_no_memory(error);
     r.folder = dx_option_text(options, dx_compare_option(DX_COMPARE_DATA));
     if (!r.folder) {
