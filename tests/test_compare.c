@@ -114,6 +114,13 @@ static void a_callers_optimiser_joins_and_stays_on_its_thread(void **state)
     assert_string_equal(json_string_value(of_run(document, 4, "contender")), "pso");
     assert_int_equal(asks_on_the_callers_thread, 4 * 30);
     json_decref(document);
+    dx_evaluation *evaluation = NULL;
+    asks_on_the_callers_thread = 0;
+    assert_ok(dx_options_set(options, "method", "paper", &error));
+    assert_ok(dx_options_set(options, "repeats", "50", &error));
+    assert_ok(dx_cross_validate(s.table, options, &evaluation, &error));
+    assert_int_equal(asks_on_the_callers_thread, 50 * 4 * 30);
+    dx_evaluation_free(evaluation);
     dx_options_free(options);
     dx_table_free(s.table);
 }

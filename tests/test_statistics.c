@@ -30,7 +30,7 @@ static void wilcoxon_matches_scipy(void **state)
     for (size_t i = 0; i < DX_COUNT(cases); i++) {
         double differences[MOST];
         fill(differences, cases[i].count, cases[i].modulus, cases[i].offset);
-        dx_test test = dx_wilcoxon(differences, cases[i].count);
+        dx_significance test = dx_wilcoxon(differences, cases[i].count);
         assert_near(test.statistic, cases[i].statistic, 0);
         assert_near(test.p, cases[i].p, 1e-12);
     }
@@ -50,7 +50,7 @@ static void friedman_matches_scipy(void **state)
         double scores[MOST];
         double ranks[MOST];
         fill(scores, cases[i].sets * cases[i].contenders, cases[i].modulus, 0);
-        dx_test test = dx_friedman(scores, cases[i].sets, cases[i].contenders, ranks);
+        dx_significance test = dx_friedman(scores, cases[i].sets, cases[i].contenders, ranks);
         assert_near(test.statistic, cases[i].statistic, 1e-11);
         assert_near(test.p, cases[i].p, 1e-12);
     }
@@ -80,7 +80,7 @@ static void corrected_t_matches_scipy(void **state)
     for (size_t i = 0; i < DX_COUNT(cases); i++) {
         double differences[MOST];
         fill(differences, cases[i].count, 101, 20);
-        dx_test test = dx_corrected_t(differences, cases[i].count, cases[i].ratio);
+        dx_significance test = dx_corrected_t(differences, cases[i].count, cases[i].ratio);
         assert_near(test.statistic, cases[i].t, 1e-12);
         assert_near(test.p, cases[i].p, 1e-12);
     }

@@ -214,7 +214,7 @@ const dx_metrics *dx_evaluation_metrics(const dx_evaluation *evaluation)
     return &evaluation->metrics;
 }
 
-json_t *dx_metrics_to_json(const dx_metrics *m)
+static json_t *metrics_to_json(const dx_metrics *m)
 {
     return json_pack("{sI sI sI sI sI so so so so so so so so so}", "rows", (json_int_t)m->rows,
                      "tp", (json_int_t)m->tp, "fp", (json_int_t)m->fp, "tn", (json_int_t)m->tn,
@@ -262,12 +262,12 @@ json_t *dx_evaluation_labels(const dx_evaluation *evaluation)
 dx_status dx_evaluation_write_json(const dx_evaluation *evaluation, dx_sink sink, dx_error *error)
 {
     dx_metrics shuffled = metrics_of(&evaluation->shuffled);
-    json_t *document = dx_metrics_to_json(&evaluation->metrics);
+    json_t *document = metrics_to_json(&evaluation->metrics);
     json_t *rest =
         json_pack("{ss s[ss] sI so* so* so}", "method", evaluation->method, "verdicts",
                   evaluation->names[DX_NORMAL], evaluation->names[DX_ANOMALY], "unlabelled",
                   (json_int_t)evaluation->unlabelled, "shuffled",
-                  evaluation->ordered ? dx_metrics_to_json(&shuffled) : NULL, "incidents",
+                  evaluation->ordered ? metrics_to_json(&shuffled) : NULL, "incidents",
                   evaluation->ordered ? dx_incident_tally_to_json(&evaluation->incidents) : NULL,
                   "labels", dx_evaluation_labels(evaluation));
     if (json_object_update_new(document, rest) != 0 ||

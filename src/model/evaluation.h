@@ -68,8 +68,6 @@ dx_status dx_evaluation_finish(dx_evaluation *evaluation, dx_error *error);
 dx_status dx_evaluate_table(const dx_model *model, const dx_table *table, dx_team *team,
                             dx_evaluation **evaluation, dx_error *error);
 
-json_t *dx_metrics_to_json(const dx_metrics *metrics);
-
 /* The "labels" of the JSON document: normal ones first, then by size. */
 json_t *dx_evaluation_labels(const dx_evaluation *evaluation);
 

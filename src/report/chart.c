@@ -219,12 +219,12 @@ void dx_put_bars(dx_writer *out, const char *caption, const dx_bar *bars, size_t
 /* ---- Ranks ---- */
 
 /* A clique that lies inside the one before it says nothing new. */
-static bool starts_clique(const dx_ranked *rows, size_t row)
+static bool starts_clique(const dx_rank_row *rows, size_t row)
 {
     return rows[row].last_alike > (row == 0 ? 0 : dx_max(row, rows[row - 1].last_alike));
 }
 
-void dx_put_rank_diagram(dx_writer *out, const char *caption, const dx_ranked *rows, size_t count)
+void dx_put_rank_diagram(dx_writer *out, const char *caption, const dx_rank_row *rows, size_t count)
 {
     enum { WIDE = 400, NAMES = 112, FIRST = 52, PITCH = 24, CLIQUE_PITCH = 9 };
     double right = WIDE - 46;

@@ -46,14 +46,15 @@ typedef struct dx_bar {
 void dx_put_bars(dx_writer *out, const char *caption, const dx_bar *bars, size_t count,
                  double reach);
 
-typedef struct dx_ranked {
+typedef struct dx_rank_row {
     const char *name;
     double mean_rank;
     size_t style;
     size_t last_alike; /* the rows from this one to that are not told apart by any test */
-} dx_ranked;
+} dx_rank_row;
 
 /* A critical-difference diagram (Demsar 2006) with one row for each contender, the best first. */
-void dx_put_rank_diagram(dx_writer *out, const char *caption, const dx_ranked *rows, size_t count);
+void dx_put_rank_diagram(dx_writer *out, const char *caption, const dx_rank_row *rows,
+                         size_t count);
 
 #endif

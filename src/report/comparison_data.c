@@ -3,6 +3,7 @@
 
 #include "base/number.h"
 #include "report/escape.h"
+#include "study/convergence.h"
 
 /* Sets a member, taking the reference. If either is NULL, so is `*object` afterwards. */
 static void set_member(json_t **object, const char *key, json_t *value)

@@ -1,6 +1,7 @@
 /* The comparison's HTML report. */
 #include "report/chart.h"
 #include "report/comparison.h"
+#include "study/convergence.h"
 
 #include <stdlib.h>
 
@@ -19,15 +20,15 @@ static section section_of(const dx_report *report, dx_protocol protocol)
 
 static int by_rank(const void *left, const void *right)
 {
-    const dx_ranked *a = left;
-    const dx_ranked *b = right;
+    const dx_rank_row *a = left;
+    const dx_rank_row *b = right;
     if (a->mean_rank != b->mean_rank)
         return a->mean_rank < b->mean_rank ? -1 : 1;
     return a->style < b->style ? -1 : 1;
 }
 
 /* Whether no test tells row `next` from any row from `from` up to it. */
-static bool joins(section s, const dx_ranked *rows, size_t from, size_t next)
+static bool joins(section s, const dx_rank_row *rows, size_t from, size_t next)
 {
     const dx_contest *contest = &s.report->study->contests[s.protocol];
     for (size_t i = from; i < next; i++)
@@ -40,12 +41,12 @@ static void put_ranks(section s)
 {
     const dx_study *study = s.report->study;
     const dx_contest *contest = &study->contests[s.protocol];
-    dx_ranked *rows = dx_new(s.report->arena, dx_ranked, s.count);
+    dx_rank_row *rows = dx_new(s.report->arena, dx_rank_row, s.count);
     if (!rows || !contest->mean_ranks)
         return;
     for (size_t i = 0; i < s.count; i++)
         rows[i] =
-            (dx_ranked){study->contenders[s.first + i].name, contest->mean_ranks[s.first + i], i};
+            (dx_rank_row){study->contenders[s.first + i].name, contest->mean_ranks[s.first + i], i};
     qsort(rows, s.count, sizeof *rows, by_rank);
     for (size_t i = 0; i < s.count; i++) {
         rows[i].last_alike = i;

@@ -322,7 +322,7 @@ void dx_put_pairs_table(const dx_report *report, dx_protocol protocol)
         dx_grid_cell *cells =
             dx_grid_add_row(&grid, dx_phrase(arena, "%s vs %s", study->contenders[pair->first].name,
                                              study->contenders[pair->second].name));
-        dx_test test = pair->test;
+        dx_significance test = pair->test;
         cells[0] = number_cell(arena, pair->difference, dx_fixed(100 * pair->difference, 2));
         cells[1] = number_cell(arena, test.p, dx_significant(test.statistic, 3));
         cells[2] = number_cell(arena, test.p, dx_significant(test.p, 2));

@@ -29,15 +29,15 @@ static void put_headlines(page *p)
     dx_put_element(&p->out, "p", "note",
                    "%zu verdicts of the %s method. \"%s\" is the positive class.", (size_t)m->rows,
                    e->method, e->names[DX_ANOMALY]);
-    const dx_tile tiles[] = {{percent(p, m->accuracy), "accuracy"},
-                             {percent(p, m->baseline), "always the larger class"},
-                             {percent(p, m->sensitivity), "recall"},
-                             {percent(p, 1 - m->specificity), "false alarms"},
-                             {percent(p, m->precision), "precision"},
-                             {percent(p, m->f_measure), "F-measure"},
-                             {decimal(p, m->mcc), "MCC"},
-                             {decimal(p, m->auc), "AUC"}};
-    dx_put_tiles(&p->out, tiles, DX_COUNT(tiles));
+    const dx_headline headlines[] = {{percent(p, m->accuracy), "accuracy"},
+                                     {percent(p, m->baseline), "always the larger class"},
+                                     {percent(p, m->sensitivity), "recall"},
+                                     {percent(p, 1 - m->specificity), "false alarms"},
+                                     {percent(p, m->precision), "precision"},
+                                     {percent(p, m->f_measure), "F-measure"},
+                                     {decimal(p, m->mcc), "MCC"},
+                                     {decimal(p, m->auc), "AUC"}};
+    dx_put_headlines(&p->out, headlines, DX_COUNT(headlines));
     const dx_tally *shuffled = &e->shuffled;
     double right = (double)(shuffled->rows[DX_NORMAL][false] + shuffled->rows[DX_ANOMALY][true]);
     if (e->ordered)

@@ -262,14 +262,14 @@ static void put_search(page *p, const json_t *search)
 static void put_model(page *p, const dx_model *model, const json_t *description)
 {
     dx_page_begin(&p->out, "What the model has learned");
-    const dx_tile tiles[] = {
+    const dx_headline headlines[] = {
         {model->method->name, "method"},
         {dx_phrase(&p->arena, "%zu", model->schema.feature_count), "columns"},
         {dx_phrase(&p->arena, "%s", dx_significant(model->fitted.threshold, 3).text), "threshold"}};
     dx_put_element(&p->out, "p", "note",
                    "A score above the threshold means \"%s\", and any other \"%s\".",
                    dx_model_label(model, true), dx_model_label(model, false));
-    dx_put_tiles(&p->out, tiles, DX_COUNT(tiles));
+    dx_put_headlines(&p->out, headlines, DX_COUNT(headlines));
     const json_t *columns = json_object_get(description, "columns");
     if (json_array_size(columns) > 0)
         put_columns(p, columns);

@@ -106,13 +106,13 @@ void dx_put_element(dx_writer *out, const char *tag, const char *kind, const cha
     free(text);
 }
 
-void dx_put_tiles(dx_writer *out, const dx_tile *tiles, size_t count)
+void dx_put_headlines(dx_writer *out, const dx_headline *headlines, size_t count)
 {
     dx_put(out, "<div class=\"tiles\">\n");
     for (size_t i = 0; i < count; i++) {
         dx_put(out, "<div>");
-        dx_put_element(out, "b", NULL, "%s", tiles[i].value);
-        dx_put_element(out, "span", NULL, "%s", tiles[i].caption);
+        dx_put_element(out, "b", NULL, "%s", headlines[i].value);
+        dx_put_element(out, "span", NULL, "%s", headlines[i].caption);
         dx_put(out, "</div>\n");
     }
     dx_put(out, "</div>\n");

@@ -13,9 +13,9 @@ void dx_put_element(dx_writer *out, const char *tag, const char *kind, const cha
     DX_PRINTF(4, 5);
 
 /* A row of headline figures. */
-typedef struct dx_tile {
+typedef struct dx_headline {
     const char *value, *caption;
-} dx_tile;
-void dx_put_tiles(dx_writer *out, const dx_tile *tiles, size_t count);
+} dx_headline;
+void dx_put_headlines(dx_writer *out, const dx_headline *headlines, size_t count);
 
 #endif

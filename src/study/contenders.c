@@ -1,5 +1,6 @@
 /* Who takes part: each experiment's methods crossed with its optimisers, and the published ones. */
 #include "optimise/optimisers.h"
+#include "signals/method.h"
 #include "study/settings.h"
 #include "study/study.h"
 
@@ -67,8 +68,8 @@ static dx_status next_choice(const char **list, const dx_option *option, const c
 
 static dx_status add_optimisers(line_up *l, const dx_options *options)
 {
-    if (strcmp(l->next.method, "deterministic") == 0) {
-        l->next.optimiser = "none"; /* it has no parameters to search */
+    if (dx_method_named(l->next.method)->fixed) {
+        l->next.optimiser = "none";
         return add(l);
     }
     const dx_optimiser *own = dx_options_own_optimiser(options);

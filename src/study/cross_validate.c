@@ -1,10 +1,8 @@
 /* Cross-validation. Folds run in parallel, and are merged in order. */
 #include "model/evaluation.h"
+#include "study/pace.h"
 #include "study/split.h"
 #include "study/statistics.h"
-
-#include <stdatomic.h>
-#include <stdlib.h>
 
 typedef struct outcome {
     dx_status status;
@@ -17,29 +15,12 @@ typedef struct validation {
     const dx_options *options;
     dx_folds folds;
     size_t runs, first_fold;
-    bool parallel;
+    bool side_by_side;
     outcome *outcomes;
     double *accuracies; /* of the folds that are merged */
-    atomic_size_t done;
-    atomic_bool failed, cancelled;
+    dx_pace pace;
+    atomic_bool failed;
 } validation;
-
-static bool keep_going(void *user, const char *stage, double fraction)
-{
-    (void)stage;
-    (void)fraction;
-    const validation *v = user;
-    return !v->cancelled;
-}
-
-/* Only the calling thread may talk to the caller. */
-static bool report_progress(void *user, const char *stage, double fraction)
-{
-    validation *v = user;
-    if (dx_progress(v->options, "validating", (double)v->done / (double)v->runs, NULL) != DX_OK)
-        v->cancelled = true;
-    return keep_going(user, stage, fraction);
-}
 
 static dx_status run_fold(validation *v, size_t run, size_t worker, outcome *out)
 {
@@ -49,10 +30,10 @@ static dx_status run_fold(validation *v, size_t run, size_t worker, outcome *out
     dx_table *training = NULL;
     dx_table *test = NULL;
     dx_model *model = NULL;
-    dx_status status = dx_options_for_run(v->options, dx_run_seed(v->folds.seed, run), v->parallel,
-                                          &options, error);
+    dx_status status = dx_options_for_run(v->options, dx_run_seed(v->folds.seed, run),
+                                          v->side_by_side, &options, error);
     if (status == DX_OK) {
-        dx_options_on_progress(options, worker == 0 ? report_progress : keep_going, v);
+        dx_options_on_progress(options, dx_pace_progress(worker), &v->pace);
         status = dx_progress(options, "validating", 0, error);
     }
     if (status == DX_OK)
@@ -80,7 +61,7 @@ static void fold_task(void *context, size_t run, size_t worker)
     v->outcomes[run].status = run_fold(v, run, worker, &v->outcomes[run]);
     if (v->outcomes[run].status != DX_OK)
         v->failed = true;
-    v->done++;
+    v->pace.finished++;
 }
 
 static dx_status merge(const validation *v, dx_evaluation *evaluation, dx_error *error)
@@ -114,11 +95,9 @@ static dx_status run_folds(validation *v, dx_error *error)
 {
     dx_team *team = NULL;
     DX_TRY(dx_team_start(v->options, &team, error));
-    v->parallel = dx_runs_fit_side_by_side(v->table);
-    if (v->parallel)
-        dx_team_run(team, v->runs, fold_task, v);
-    for (size_t run = 0; !v->parallel && run < v->runs; run++)
-        fold_task(v, run, 0);
+    v->side_by_side = dx_runs_go_side_by_side(v->table, v->options);
+    v->pace = (dx_pace){v->options, "validating", v->runs};
+    dx_run_each(team, v->side_by_side, v->runs, fold_task, v);
     dx_team_finish(team);
     return DX_OK;
 }

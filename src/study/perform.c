@@ -1,10 +1,9 @@
 /* Sharing a study's runs among threads. */
 #include "study/journal.h"
+#include "study/pace.h"
 #include "study/spread.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
-#include <stdlib.h>
 
 typedef struct work {
     dx_study *study;
@@ -14,28 +13,10 @@ typedef struct work {
     size_t *pending; /* runs */
     size_t pending_count;
     const size_t *runs; /* those that the team is working on */
-    atomic_size_t finished;
-    atomic_bool stopped, unrecorded, out_of_memory;
+    dx_pace pace;
+    atomic_bool unrecorded, out_of_memory;
     pthread_mutex_t lock; /* guards the entries' problems and the arena */
 } work;
-
-static bool keep_going(void *user, const char *stage, double fraction)
-{
-    (void)stage;
-    (void)fraction;
-    const work *w = user;
-    return !w->stopped;
-}
-
-/* For worker 0, which is the caller's thread. */
-static bool report_and_keep_going(void *user, const char *stage, double fraction)
-{
-    work *w = user;
-    double done = (double)w->finished / (double)w->pending_count;
-    if (!w->stopped && dx_progress(w->options, "comparing", done, NULL) != DX_OK)
-        w->stopped = true;
-    return keep_going(w, stage, fraction);
-}
 
 /* A failed run spoils only its entry, which reports its earliest failure on any thread count. */
 static void note_failure(work *w, size_t index, const dx_error *failure)
@@ -45,7 +26,7 @@ static void note_failure(work *w, size_t index, const dx_error *failure)
     pthread_mutex_lock(&w->lock);
     if (failure->status == DX_NO_MEMORY) {
         w->out_of_memory = true;
-        w->stopped = true;
+        w->pace.stopped = true;
     } else if (failure->status != DX_CANCELLED && (!entry->problem || index < entry->failed_run)) {
         entry->problem = dx_phrase(&w->study->arena, "%s", failure->message);
         entry->failed_run = index;
@@ -60,19 +41,20 @@ static void conclude(work *w, size_t index, const dx_error *failure)
         note_failure(w, index, failure);
     else if (!dx_journal_record(&w->journal, w->study, run))
         w->unrecorded = true;
-    w->finished++;
+    w->pace.finished++;
 }
 
 static void perform_one(void *context, size_t task, size_t worker)
 {
     work *w = context;
-    dx_progress_fn progress = worker == 0 ? report_and_keep_going : keep_going;
-    if (!progress(w, NULL, 0))
+    dx_progress_fn progress = dx_pace_progress(worker);
+    if (!progress(&w->pace, NULL, 0))
         return;
     size_t index = w->runs[task];
     dx_run *run = &w->study->runs[index];
     dx_error failure;
-    run->done = dx_run_perform(w->study, index, progress, w, &run->result, &failure) == DX_OK;
+    run->done =
+        dx_run_perform(w->study, index, progress, &w->pace, &run->result, &failure) == DX_OK;
     conclude(w, index, &failure);
 }
 
@@ -98,13 +80,10 @@ static dx_status perform_runs(void *user, const size_t *runs, size_t count, dx_e
 {
     work *w = user;
     w->runs = runs;
-    if (w->study->side_by_side)
-        dx_team_run(w->team, count, perform_one, w);
-    for (size_t task = 0; !w->study->side_by_side && task < count; task++)
-        perform_one(w, task, 0);
+    dx_run_each(w->team, w->study->side_by_side, count, perform_one, w);
     if (w->out_of_memory)
         return dx_no_memory(error);
-    return w->stopped ? dx_fail(error, DX_CANCELLED, "interrupted") : DX_OK;
+    return w->pace.stopped ? dx_fail(error, DX_CANCELLED, "interrupted") : DX_OK;
 }
 
 static void hear_of_run(void *user, size_t index, const char *problem)
@@ -120,6 +99,7 @@ static dx_status perform_pending(work *w, dx_link *link, dx_error *error)
     if (w->study->arena.failed)
         return dx_no_memory(error);
     list_pending(w);
+    w->pace = (dx_pace){w->options, "comparing", w->pending_count};
     dx_performer performer = {perform_runs, hear_of_run, w, dx_team_size(w->team)};
     dx_status status =
         link->shards.count > 1

@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "io/scan.h"
 #include "model/model.h"
+#include "study/pace.h"
 #include "study/settings.h"
 #include "study/split.h"
 #include "study/study.h"
@@ -153,7 +154,6 @@ static dx_status plan_entries(dx_study *study, dx_study_set *set, dx_error *erro
         DX_TRY(plan_entry(set, &study->contenders[i], &set->entries[i], error));
         set->entries[i].digest = dx_mix(set->entries[i].digest) + data;
     }
-    study->side_by_side &= dx_runs_fit_side_by_side(set->table);
     return DX_OK;
 }
 
@@ -186,8 +186,10 @@ static dx_status prepare_set(dx_study *study, dx_study_set *set, const dx_option
     if (status == DX_OK)
         status = plan_entries(study, set, &failure);
     dx_options_free(reading);
-    if (status == DX_OK)
+    if (status == DX_OK) {
+        study->side_by_side &= dx_runs_go_side_by_side(set->table, options);
         return DX_OK;
+    }
     if (status == DX_NO_MEMORY || status == DX_CANCELLED || study->set_count == 1)
         return dx_fail(error, status, "%s", failure.message);
     set->problem = dx_phrase(&study->arena, "%s", failure.message);
@@ -225,8 +227,7 @@ static dx_run *lay_out(dx_entry *entry, size_t set, size_t contender, dx_run *ne
 
 dx_status dx_study_plan(dx_study *study, const dx_options *options, dx_team *team, dx_error *error)
 {
-    /* A caller's optimiser is a callback, and so must stay on the caller's thread. */
-    study->side_by_side = !dx_options_own_optimiser(options);
+    study->side_by_side = true;
     size_t count = 0;
     for (dx_study_set *set = study->sets; set < study->sets + study->set_count; set++) {
         DX_TRY(start_entries(study, set, options, error));

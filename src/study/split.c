@@ -7,8 +7,6 @@
 
 #include <stdlib.h>
 
-#define MOST_PARALLEL_VALUES 50000000
-
 enum { FOLDS, REPEATS };
 static const dx_option known[] = {
     [FOLDS] = {"folds", DX_OPTION_INTEGER, "N", "10", "Folds", 2, 10000},
@@ -91,9 +89,4 @@ dx_status dx_options_for_run(const dx_options *options, uint32_t seed, bool one_
     dx_options_on_note(*copy, NULL, NULL);
     DX_TRY(dx_option_put(*copy, dx_seed_option, dx_exact_double(seed).text, error));
     return one_thread ? dx_option_put(*copy, dx_threads_option, "1", error) : DX_OK;
-}
-
-bool dx_runs_fit_side_by_side(const dx_table *table)
-{
-    return table->rows * table->column_count <= MOST_PARALLEL_VALUES;
 }

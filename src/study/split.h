@@ -29,8 +29,4 @@ uint32_t dx_run_seed(uint64_t seed, size_t run);
 dx_status dx_options_for_run(const dx_options *options, uint32_t seed, bool one_thread,
                              dx_options **copy, dx_error *error);
 
-/* Whether each thread can afford its own copy of the table. If not, runs take turns, and each uses
- * all the threads. */
-bool dx_runs_fit_side_by_side(const dx_table *table);
-
 #endif

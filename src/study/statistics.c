@@ -83,7 +83,8 @@ static standing standing_by_size(const double *differences, size_t count, size_t
     return s;
 }
 
-dx_test dx_friedman(const double *scores, size_t sets, size_t contenders, double *mean_ranks)
+dx_significance dx_friedman(const double *scores, size_t sets, size_t contenders,
+                            double *mean_ranks)
 {
     double n = (double)sets;
     double k = (double)contenders;
@@ -101,9 +102,9 @@ dx_test dx_friedman(const double *scores, size_t sets, size_t contenders, double
     }
     double untied = n * k * (k * k - 1) - ties;
     if (untied <= 0)
-        return (dx_test){0, 1};
+        return (dx_significance){0, 1};
     double statistic = 12 * (k - 1) * squares / untied;
-    return (dx_test){statistic, chi_square_tail(statistic, contenders - 1)};
+    return (dx_significance){statistic, chi_square_tail(statistic, contenders - 1)};
 }
 
 /* The chance that random signs give a rank sum of at most `sum`. Doubled, all ranks are whole. */
@@ -124,7 +125,7 @@ static double exact_signed_rank_tail(const double *differences, size_t count, do
     return tail;
 }
 
-dx_test dx_wilcoxon(const double *differences, size_t count)
+dx_significance dx_wilcoxon(const double *differences, size_t count)
 {
     double n = 0;
     double positive = 0;
@@ -138,7 +139,7 @@ dx_test dx_wilcoxon(const double *differences, size_t count)
         ties += tie_share(s);
     }
     if (n == 0)
-        return (dx_test){0, 1};
+        return (dx_significance){0, 1};
     double total = n * (n + 1) / 2;
     double smaller = fmin(positive, total - positive);
     bool plain = ties == 0 && n == (double)count;
@@ -146,18 +147,18 @@ dx_test dx_wilcoxon(const double *differences, size_t count)
     double p = count <= (plain ? MOST_EXACT : MOST_EXACT_WITH_TIES)
                    ? 2 * exact_signed_rank_tail(differences, count, smaller)
                    : erfc((total / 2 - smaller) / sqrt(2 * variance));
-    return (dx_test){smaller, fmin(p, 1), positive > smaller};
+    return (dx_significance){smaller, fmin(p, 1), positive > smaller};
 }
 
-dx_test dx_corrected_t(const double *differences, size_t count, double test_to_train)
+dx_significance dx_corrected_t(const double *differences, size_t count, double test_to_train)
 {
     if (count < 2)
-        return (dx_test){NAN, NAN};
+        return (dx_significance){NAN, NAN};
     dx_spread spread = dx_spread_of(differences, count);
     if (spread.mean == 0)
-        return (dx_test){0, 1};
+        return (dx_significance){0, 1};
     double t = spread.mean / (spread.sd * sqrt(1 / (double)count + test_to_train));
-    return (dx_test){t, student_tails(t, count - 1), t > 0};
+    return (dx_significance){t, student_tails(t, count - 1), t > 0};
 }
 
 void dx_holm(const double *p, size_t count, double *adjusted)

@@ -53,7 +53,7 @@ typedef struct dx_entry {
 typedef struct dx_pair {
     size_t first, second; /* contenders */
     double difference;    /* the mean of first - second */
-    dx_test test;
+    dx_significance test;
     double adjusted_p;
     size_t ahead; /* the one that the test favours */
 } dx_pair;
@@ -65,7 +65,7 @@ typedef struct dx_pair {
 typedef struct dx_contest {
     size_t sets;        /* those on which every contender was scored */
     double *mean_ranks; /* indexed by contender; NULL unless there are several sets */
-    dx_test friedman;
+    dx_significance friedman;
     dx_pair *pairs;
     size_t pair_count;
     size_t winner;       /* a contender, or DX_NOBODY */
@@ -131,15 +131,5 @@ bool dx_set_complete(const dx_study *study, const dx_study_set *set, dx_protocol
 
 /* Whether the tests tell two contenders apart. */
 bool dx_contest_separates(const dx_contest *contest, size_t one, size_t other);
-
-/* The mean over runs of the best fitness so far, at points through the budget. */
-#define DX_CURVE_POINTS 41
-typedef struct dx_convergence {
-    double evaluations[DX_CURVE_POINTS];
-    double mean[2][DX_CURVE_POINTS], sd[2][DX_CURVE_POINTS]; /* on training, then held-out rows */
-} dx_convergence;
-
-/* False if no search ran, or if memory runs out. */
-bool dx_convergence_of(const dx_entry *entry, dx_convergence *curve);
 
 #endif
