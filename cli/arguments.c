@@ -132,6 +132,9 @@ static bool is_input(const cli_call *call, const struct stat *file)
 
 dx_status cli_check_output(const cli_call *call, const char *path, dx_error *error)
 {
+    if (!*path || strcmp(path, "-") == 0)
+        return cli_fail(error, DX_BAD_USAGE, "this output needs the name of a file, not '%s'",
+                        path);
     struct stat output;
     bool exists = stat(path, &output) == 0;
     if (exists && S_ISDIR(output.st_mode))

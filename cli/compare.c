@@ -79,12 +79,23 @@ static dx_status protect_data(const char *path, dx_error *error)
                            "--csv would replace %s, which holds other data; name a new file", path);
 }
 
+static dx_status check_file(const cli_call *call, size_t index, dx_error *error)
+{
+    const char *path = cli_value(call, files[index].flag);
+    for (size_t i = 0; path && i < index; i++) {
+        const char *earlier = cli_value(call, files[i].flag);
+        if (earlier && strcmp(earlier, path) == 0)
+            return cli_fail(error, DX_BAD_USAGE, "--%s and --%s both name %s; give each a file",
+                            files[i].flag, files[index].flag, path);
+    }
+    return path ? cli_check_output(call, path, error) : DX_OK;
+}
+
 static dx_status run(const cli_call *call, dx_error *error)
 {
     dx_status status = protect_data(cli_value(call, "csv"), error);
     for (size_t i = 0; status == DX_OK && i < CLI_COUNT(files); i++)
-        if (cli_value(call, files[i].flag))
-            status = cli_check_output(call, cli_value(call, files[i].flag), error);
+        status = check_file(call, i, error);
     if (status == DX_OK)
         status = choose_journal(call->options, error);
     dx_comparison *comparison = NULL;
