@@ -16,6 +16,17 @@ static inline double dx_sensitivity(dx_confusion c) { return dx_share(c.tp, c.tp
 static inline double dx_specificity(dx_confusion c) { return dx_share(c.tn, c.tn + c.fp); }
 static inline double dx_precision(dx_confusion c) { return dx_share(c.tp, c.tp + c.fp); }
 
+static inline double dx_balanced_accuracy(dx_confusion c)
+{
+    return (dx_sensitivity(c) + dx_specificity(c)) / 2;
+}
+
+/* The accuracy of always naming the larger class. */
+static inline double dx_baseline(dx_confusion c)
+{
+    return dx_share(fmax(c.tp + c.fn, c.tn + c.fp), dx_total(c));
+}
+
 /* Eq. 9, in the form that is 0 rather than undefined when no anomaly is found. */
 static inline double dx_f_measure(dx_confusion c)
 {

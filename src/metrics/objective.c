@@ -45,7 +45,7 @@ static double measure(const dx_objective *objective, dx_confusion c)
     case DX_ACCURACY:
         return dx_accuracy(c);
     case DX_BALANCED_ACCURACY:
-        return (dx_sensitivity(c) + dx_specificity(c)) / 2;
+        return dx_balanced_accuracy(c);
     case DX_F_MEASURE:
         return dx_f_measure(c);
     case DX_MCC:

@@ -76,7 +76,7 @@ static void put_features(dx_code *code, const dx_schema *schema)
         "\n/* Categories are in byte order. A feature that is not needed is never read. */\n");
     dx_code_put(code, "typedef struct model_feature {\n"
                       "    const char *name;\n"
-                      "    bool needed, categorical;\n"
+                      "    bool needed, categorical, ignores_case;\n"
                       "    uint32_t category_count;\n"
                       "    const char *const *categories;\n"
                       "} model_feature;\n\n"
@@ -90,6 +90,7 @@ static void put_features(dx_code *code, const dx_schema *schema)
         dx_code_item(code, ".needed = %d", feature->needed);
         dx_code_item(code, ".categorical = %d", feature->kind == DX_CATEGORY);
         if (count) {
+            dx_code_item(code, ".ignores_case = %d", feature->ignores_case);
             dx_code_item(code, ".category_count = %zu", count);
             dx_code_open(code, "categories", "const char *");
             for (size_t word = 0; word < count; word++)

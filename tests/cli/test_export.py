@@ -206,6 +206,22 @@ def test_two_models_share_a_program_and_one_needs_no_stream(dendrix, compiler):
     assert float(predicted.stdout.split(",")[-1]) == pytest.approx(1 / (1 + math.exp(-logit)))
 
 
+@pytest.mark.parametrize(("busy", "expected"), [("Run", b"0 0 1 2"), ("IDLE", b"2 2 2 2")])
+def test_a_category_matches_in_any_case_unless_case_tells_two_apart(dendrix, busy, expected):
+    rows = "".join(f"{(busy, 'idle')[i % 2]},{int(i % 2 or i % 10 == 0)}\n" for i in range(100))
+    (dendrix.folder / "train.csv").write_text("state,label\n" + rows)
+    dendrix("train", "train.csv", "-o", "model.json")
+    dendrix("export", "model.json", "-o", "model.h")
+    program = """
+        #include "model.h"
+        #include <stdio.h>
+        int main(void) {
+            printf("%g %g %g %g", model_category(0, "run"), model_category(0, "RUN"),
+                   model_category(0, "Idle"), model_category(0, "idler"));
+        }"""
+    assert compile_and_run(dendrix.folder, program) == expected
+
+
 def test_the_cortex_m4_compiler_fuses_no_multiply_with_an_add(dendrix):
     rows = list(plant_log(600, 1))
     train(dendrix, rows, MODELS["antigens"])

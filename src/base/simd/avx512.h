@@ -79,6 +79,8 @@ VECTOR_OP part_float part_permute(const float *table, size_t size, part_index at
 }
 VECTOR_OP part_float part_pick(const float *from, size_t count, part_index at)
 {
+    if (count == 32)
+        return part_permute_32(from, at);
     uint32_t present = _bzhi_u32(UINT32_MAX, (unsigned)count);
     return _mm512_permutex2var_ps(_mm512_maskz_loadu_ps((part_mask)present, from), at,
                                   _mm512_maskz_loadu_ps((part_mask)(present >> 16), from + 16));

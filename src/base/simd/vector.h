@@ -66,6 +66,15 @@ VECTOR_OP void v_store(float *to, vfloat a)
     EACH_PART part_store(to + p * PART_LANES, a.part[p]);
 }
 
+/* The same value, kept in a register: gcc would rather load it again for each use. */
+VECTOR_OP vfloat v_hold(vfloat a)
+{
+#if defined(DX_ISA_avx512)
+    __asm__("" : "+v"(a.part[0]));
+#endif
+    return a;
+}
+
 /* Parts are the compiler's own vector types, so C's operators work on them. */
 #define LANEWISE(name, operator)                                                                   \
     VECTOR_OP vfloat name(vfloat a, vfloat b)                                                      \
@@ -199,12 +208,6 @@ VECTOR_OP vfloat v_lookup(const float *table, size_t size, vfloat index)
 {
     EACH_PART index.part[p] = part_permute(table, size, part_truncate(index.part[p]));
     return index;
-}
-
-/* table[index], reading nothing else. */
-VECTOR_OP vfloat v_gather(const float *table, vfloat index)
-{
-    return v_lookup(table, SIZE_MAX, index);
 }
 
 /* Adds the lanes, halves first. */

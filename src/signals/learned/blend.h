@@ -9,14 +9,14 @@
 
 /* The first two are logits: of the curves alone, and of the tables with the curves that they
  * started from. The rest measure danger. */
-typedef enum dx_source {
+typedef enum dx_blend_source {
     DX_CURVES,
     DX_TABLES,
     DX_RARITY,
     DX_RELATIONS,
     DX_CONTRAST,
     DX_SOURCES
-} dx_source;
+} dx_blend_source;
 
 typedef struct dx_held_out {
     const dx_fit_kernels *kernels;
@@ -33,7 +33,7 @@ typedef struct dx_blend {
 } dx_blend;
 
 /* Marks a measure of danger present, and makes it (said - mean) / spread over the normal rows. */
-void dx_standardise_danger(dx_held_out *held, dx_source source);
+void dx_standardise_danger(dx_held_out *held, dx_blend_source source);
 
 /* Fills the held-out rows' logits. */
 void dx_blend_apply(const dx_blend *blend, dx_held_out *held);

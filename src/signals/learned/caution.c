@@ -25,7 +25,7 @@ static double normal_weight(const dx_logits *rows, size_t row)
     return (double)rows->weight[row] * (1 - rows->target[row]);
 }
 
-void dx_standardise_danger(dx_held_out *held, dx_source source)
+void dx_standardise_danger(dx_held_out *held, dx_blend_source source)
 {
     float *said = held->said[source];
     double total = 1e-30, sum = 0, squares = 0;

@@ -88,7 +88,7 @@ static dx_status learn_from_labels(learning *l, dx_error *error)
 
 static dx_status learn_without_labels(learning *l, dx_error *error)
 {
-    dx_source last = l->sample.rows < FEWEST_FOR_CONTRAST ? DX_RELATIONS : DX_CONTRAST;
+    dx_blend_source last = l->sample.rows < FEWEST_FOR_CONTRAST ? DX_RELATIONS : DX_CONTRAST;
     DX_TRY(dx_try_danger(&l->trials, DX_RARITY, last, error));
     return dx_blend_danger(&l->trials.held, &l->blend, error);
 }

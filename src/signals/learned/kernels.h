@@ -99,27 +99,7 @@ DX_DECLARE_KERNELS(dx_table_kernels)
 #define DX_SCORE_BLOCK ((size_t)256)
 #define DX_MIN_DEPTH 3
 
-/* A signal laid out for scoring one row with a curve, or a table, in each lane. Spare lanes of the
- * last group hold curves that add nothing, and tables that are never looked up. */
-typedef struct dx_curve_group {
-    float knot[DX_KNOTS][DX_LANES], value[DX_KNOTS][DX_LANES], missing[DX_LANES];
-    uint32_t feature[DX_LANES];
-} dx_curve_group;
-
-typedef struct dx_test_group {
-    float cut[DX_LANES];
-    uint8_t input[DX_LANES];
-} dx_test_group;
-
-typedef struct dx_lanes {
-    const dx_signal *signal;
-    const dx_curve_group *curves;
-    const dx_test_group *tests; /* [group][depth] */
-} dx_lanes;
-
 typedef struct dx_score_kernels {
-    /* The same bits as dx_signal_sum. */
-    float (*sum_row)(const dx_lanes *lanes, const float *row);
     /* Adds dx_signal_sum of up to DX_SCORE_BLOCK rows to `sums`. A feature's values start at
      * values + feature * stride. `ranks` is room for these rows of each of the signal's inputs. */
     void (*add_signal)(const dx_signal *signal, const float *values, size_t stride, size_t rows,

@@ -25,4 +25,7 @@ float dx_learned_threshold(const void *state);
 /* The same bits as dx_scorer_logit. */
 float dx_learned_logit(const void *state, const float *row, dx_isa isa);
 
+/* The score of such a logit. */
+double dx_learned_probability(const void *state, float logit);
+
 #endif

@@ -3,6 +3,7 @@
 #define DX_LEARNED_MODEL_H
 
 #include "signals/learned/bins.h"
+#include "signals/learned/lanes.h"
 #include "signals/learned/learned.h"
 
 /* No term is larger, which keeps it on the grid. */
@@ -30,7 +31,7 @@ typedef struct dx_learned_model {
     dx_account accounts[DX_SIGNALS];
     /* These follow from the scorer. */
     bool *needed; /* of each feature */
-    dx_lanes lanes[DX_SIGNALS];
+    dx_lanes lanes;
 } dx_learned_model;
 
 static inline const dx_signal *dx_model_signal(const dx_learned_model *model, size_t which)

@@ -1,40 +1,34 @@
-/* scorer.h with a row in each lane or, for one row, a term in each. Every step rounds as there. */
-#include "base/simd/vector.h"
+/* scorer.h for a block of rows, with a row in each lane. */
 #include "signals/learned/kernels.h"
+#include "signals/learned/terms.h"
 
-#include <string.h>
+/* The vectors of rows that go through all the tables together. Their sums stay in registers, and
+ * their inputs in the nearest cache. */
+#define TILE (PARTS < 4 ? 4 / PARTS : 1)
 
-VECTOR_OP vfloat on_grid(vfloat term)
+VECTOR_OP void add_to(float *sums, vfloat term) { v_store(sums, v_add(v_load(sums), term)); }
+
+static void add_curve(const dx_curve *curve, const float *values, size_t rows, float *restrict sums)
 {
-    return v_subtract(v_add(term, v_splat(DX_GRID_SHIFT)), v_splat(DX_GRID_SHIFT));
-}
-
-VECTOR_OP void add_on_grid(float *sums, vfloat term)
-{
-    v_store(sums, v_add(v_load(sums), on_grid(term)));
-}
-
-static void add_curve(const dx_curve *shared, const float *values, size_t rows, float *sums)
-{
-    const dx_curve curve = *shared;
-    float widths[DX_KNOTS] = {0};
-    float rises[DX_KNOTS] = {0};
+    float knots[2 * DX_KNOTS] = {0}, widths[DX_KNOTS] = {0}, rises[DX_KNOTS] = {0};
+    for (size_t k = 0; k < DX_KNOTS; k++)
+        knots[k] = curve->knot[k];
     for (size_t k = 0; k + 1 < DX_KNOTS; k++) {
-        widths[k] = curve.knot[k + 1] - curve.knot[k];
-        rises[k] = curve.value[k + 1] - curve.value[k];
+        widths[k] = curve->knot[k + 1] - curve->knot[k];
+        rises[k] = curve->value[k + 1] - curve->value[k];
     }
     for (size_t i = 0; i < rows; i += DX_LANES) {
         vfloat raw = v_load(values + i);
-        vfloat x = v_min(v_max(raw, v_splat(curve.knot[0])), v_splat(curve.knot[DX_KNOTS - 1]));
-        vfloat at = v_splat(0);
+        vfloat x = v_min(v_max(raw, v_splat(knots[0])), v_splat(knots[DX_KNOTS - 1]));
+        vindex at = {0};
         UNROLLED
-        for (size_t k = 1; k + 1 < DX_KNOTS; k++)
-            at = v_select(v_greater(x, v_splat(curve.knot[k])), v_splat((float)k), at);
-        vfloat along = v_divide(v_subtract(x, v_lookup(curve.knot, DX_KNOTS, at)),
-                                v_lookup(widths, DX_KNOTS, at));
-        vfloat term = v_add(v_lookup(curve.value, DX_KNOTS, at),
-                            v_multiply(along, v_lookup(rises, DX_KNOTS, at)));
-        add_on_grid(sums + i, v_select(v_at_most(raw, raw), term, v_splat(curve.missing)));
+        for (size_t step = 1; step <= DX_KNOT_BITS; step++) {
+            const int32_t half = DX_KNOTS >> step;
+            at = v_step(v_greater(x, v_permute(knots + half, DX_KNOTS, at)), at, half);
+        }
+        v_line line = {v_permute(knots, DX_KNOTS, at), v_permute(widths, DX_KNOTS, at),
+                       v_permute(curve->value, DX_KNOTS, at), v_permute(rises, DX_KNOTS, at)};
+        add_to(sums + i, v_curve_term(line, raw, x, v_splat(curve->missing)));
     }
 }
 
@@ -50,32 +44,47 @@ static void add_relation(const dx_relation *relation, const float *values, size_
                                     v_subtract(x, v_splat(relation->centre[k]))));
         }
         vfloat square = v_min(v_max(v_multiply(r, r), v_splat(0)), v_splat(DX_RELATION_FULL));
-        add_on_grid(sums + i, v_divide(v_multiply(v_splat(relation->height), square),
-                                       v_add(square, v_splat(DX_RELATION_HALF))));
+        add_to(sums + i, v_on_grid(v_divide(v_multiply(v_splat(relation->height), square),
+                                            v_add(square, v_splat(DX_RELATION_HALF)))));
     }
 }
 
-VECTOR_OP void add_tables(const dx_signal *signal, size_t depth, const float *const *inputs,
-                          size_t rows, float *restrict sums)
+VECTOR_OP void add_tile(const dx_signal *signal, size_t depth, const float *const *inputs,
+                        size_t first, size_t vectors, float *sums)
 {
+    vfloat sum[TILE];
+    UNROLLED
+    for (size_t v = 0; v < vectors; v++)
+        sum[v] = v_load(sums + first + v * DX_LANES);
     for (size_t table = 0; table < signal->table_count; table++) {
-        const float *tested[DX_MAX_DEPTH];
-        vfloat cuts[DX_MAX_DEPTH];
+        vindex cell[TILE] = {0};
         UNROLLED
         for (size_t k = 0; k < depth; k++) {
-            tested[k] = inputs[signal->tested[table * depth + k]];
-            cuts[k] = v_splat(signal->cuts[table * depth + k]);
+            const float *tested = inputs[signal->tested[table * depth + k]] + first;
+            vfloat cut = v_splat(signal->cuts[table * depth + k]);
+            UNROLLED
+            for (size_t v = 0; v < vectors; v++)
+                cell[v] = v_step(v_greater(v_load(tested + v * DX_LANES), cut), cell[v],
+                                 1 << (depth - 1 - k));
         }
         const float *cells = signal->cells + (table << depth);
-        for (size_t i = 0; i < rows; i += DX_LANES) {
-            vfloat cell = v_splat(0);
-            UNROLLED
-            for (size_t k = 0; k < depth; k++)
-                cell = v_select(v_greater(v_load(tested[k] + i), cuts[k]),
-                                v_add(cell, v_splat((float)(1U << (depth - 1 - k)))), cell);
-            v_store(sums + i, v_add(v_load(sums + i), v_lookup(cells, (size_t)1 << depth, cell)));
-        }
+        UNROLLED
+        for (size_t v = 0; v < vectors; v++)
+            sum[v] = v_add(sum[v], v_permute(cells, (size_t)1 << depth, cell[v]));
     }
+    UNROLLED
+    for (size_t v = 0; v < vectors; v++)
+        v_store(sums + first + v * DX_LANES, sum[v]);
+}
+
+VECTOR_OP void add_tables(const dx_signal *signal, size_t depth, const float *const *inputs,
+                          size_t rows, float *sums)
+{
+    size_t first = 0;
+    for (; first + TILE * DX_LANES <= rows; first += TILE * DX_LANES)
+        add_tile(signal, depth, inputs, first, TILE, sums);
+    for (; first < rows; first += DX_LANES)
+        add_tile(signal, depth, inputs, first, 1, sums);
 }
 
 static void add_signal(const dx_signal *signal, const float *values, size_t stride, size_t rows,
@@ -99,7 +108,7 @@ static void add_signal(const dx_signal *signal, const float *values, size_t stri
             ranks[i] = dx_lookup_term(&input, column[i]);
         ranks += (rows + DX_LANES - 1) / DX_LANES * DX_LANES;
     }
-    /* A constant depth keeps a whole table in registers. */
+    /* A constant depth keeps a table's cells in registers. */
     if (signal->depth == 3)
         add_tables(signal, 3, inputs, rows, sums);
     else if (signal->depth == 4)
@@ -110,72 +119,4 @@ static void add_signal(const dx_signal *signal, const float *values, size_t stri
         add_tables(signal, DX_MAX_DEPTH, inputs, rows, sums);
 }
 
-VECTOR_OP vfloat curve_terms(const dx_curve_group *group, const float *row)
-{
-    float picked[DX_LANES];
-    UNROLLED
-    for (size_t lane = 0; lane < DX_LANES; lane++)
-        picked[lane] = row[group->feature[lane]];
-    vfloat raw = v_load(picked);
-    vfloat low = v_load(group->knot[0]), high = v_load(group->knot[1]);
-    vfloat from = v_load(group->value[0]), to = v_load(group->value[1]);
-    vfloat x = v_min(v_max(raw, low), v_load(group->knot[DX_KNOTS - 1]));
-    UNROLLED
-    for (size_t k = 1; k + 1 < DX_KNOTS; k++) {
-        vmask past = v_greater(x, v_load(group->knot[k]));
-        low = v_select(past, v_load(group->knot[k]), low);
-        high = v_select(past, v_load(group->knot[k + 1]), high);
-        from = v_select(past, v_load(group->value[k]), from);
-        to = v_select(past, v_load(group->value[k + 1]), to);
-    }
-    vfloat along = v_divide(v_subtract(x, low), v_subtract(high, low));
-    vfloat term = v_add(from, v_multiply(along, v_subtract(to, from)));
-    return on_grid(v_select(v_at_most(raw, raw), term, v_load(group->missing)));
-}
-
-/* `size` is how many of `inputs` may be read. */
-VECTOR_OP float sum_tables(const dx_lanes *lanes, const float *inputs, size_t size)
-{
-    static const float lane_numbers[DX_LANES] = {0, 1, 2,  3,  4,  5,  6,  7,
-                                                 8, 9, 10, 11, 12, 13, 14, 15};
-    const dx_signal *signal = lanes->signal;
-    const dx_test_group *test = lanes->tests;
-    vfloat sum = v_splat(0);
-    for (size_t first = 0; first < signal->table_count; first += DX_LANES) {
-        vfloat cell = v_load(lane_numbers); /* the doublings make it the table's offset */
-        vmask real = v_greater(v_splat((float)(signal->table_count - first)), cell);
-        for (size_t k = 0; k < signal->depth; k++, test++) {
-            vfloat x = v_lookup(inputs, size, v_load_bytes(test->input));
-            cell = v_add(cell, cell);
-            cell = v_select(v_greater(x, v_load(test->cut)), v_add(cell, v_splat(1)), cell);
-        }
-        vfloat terms =
-            v_gather(signal->cells + (first << signal->depth), v_select(real, cell, v_splat(0)));
-        sum = v_select(real, v_add(sum, terms), sum);
-    }
-    return v_sum(sum);
-}
-
-static float sum_row(const dx_lanes *lanes, const float *row)
-{
-    const dx_signal *signal = lanes->signal;
-    float inputs[DX_MAX_INPUTS];
-    if (PART_LANES == 1)
-        return dx_signal_sum(signal, row, inputs);
-    const size_t size = signal->input_count <= 64 ? 64 : DX_MAX_INPUTS;
-    if (signal->table_count)
-        memset(inputs, 0, size * sizeof *inputs);
-    dx_signal_inputs(signal, row, inputs);
-    vfloat curves = v_splat(0);
-    for (size_t group = 0; group * DX_LANES < signal->curve_count; group++)
-        curves = v_add(curves, curve_terms(&lanes->curves[group], row));
-    float sum = v_sum(curves);
-    for (size_t i = 0; i < signal->lookup_count; i++)
-        sum += dx_lookup_term(&signal->lookups[i], row[signal->lookups[i].feature]);
-    for (size_t i = 0; i < signal->relation_count; i++)
-        sum += dx_relation_term(&signal->relations[i], row);
-    return sum +
-           (size == 64 ? sum_tables(lanes, inputs, 64) : sum_tables(lanes, inputs, DX_MAX_INPUTS));
-}
-
-const dx_score_kernels DX_KERNELS(dx_score_kernels) = {sum_row, add_signal};
+const dx_score_kernels DX_KERNELS(dx_score_kernels) = {add_signal};

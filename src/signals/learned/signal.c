@@ -22,15 +22,45 @@ static float *copy_scaled(const float *from, size_t count, double weight, dx_are
     return to;
 }
 
-static dx_curve *copy_curves(const dx_curve *from, size_t count, double weight, dx_arena *arena)
+static size_t knot_count(const dx_curve *curve)
 {
-    dx_curve *curves = copy(from, count, sizeof *from, arena);
-    for (size_t i = 0; curves && i < count; i++) {
-        curves[i].missing = scaled(from[i].missing, weight);
-        for (size_t k = 0; k < DX_KNOTS; k++)
-            curves[i].value[k] = scaled(from[i].value[k], weight);
+    size_t count = DX_KNOTS;
+    while (count > 2 && curve->knot[count - 1] == curve->knot[count - 2])
+        count--;
+    return count;
+}
+
+/* Where one curve ends at zero and the next starts from there, as the tails of rarity do, a single
+ * curve gives the same terms in half the time, if it has the knots. */
+static bool join(dx_curve *low, const dx_curve *high)
+{
+    const size_t last = knot_count(low) - 1;
+    if (low->feature != high->feature || low->knot[last] != high->knot[0] ||
+        low->value[last] != 0 || high->value[0] != 0 || last + knot_count(high) > DX_KNOTS ||
+        fabsf(low->missing + high->missing) > DX_LARGEST_TERM)
+        return false;
+    low->missing += high->missing;
+    for (size_t k = last; k < DX_KNOTS; k++) {
+        low->knot[k] = high->knot[k - last];
+        low->value[k] = high->value[k - last];
     }
-    return curves;
+    return true;
+}
+
+static void adopt_curves(dx_signal *into, const dx_signal *from, double weight, dx_arena *arena)
+{
+    dx_curve *curves = dx_new(arena, dx_curve, from->curve_count);
+    uint32_t count = 0;
+    for (size_t i = 0; curves && i < from->curve_count; i++) {
+        dx_curve curve = from->curves[i];
+        curve.missing = scaled(curve.missing, weight);
+        for (size_t k = 0; k < DX_KNOTS; k++)
+            curve.value[k] = scaled(curve.value[k], weight);
+        if (count == 0 || !join(&curves[count - 1], &curve))
+            curves[count++] = curve;
+    }
+    into->curve_count = count;
+    into->curves = curves;
 }
 
 static dx_lookup *copy_lookups(const dx_lookup *from, size_t count, double weight, dx_arena *arena)
@@ -48,10 +78,8 @@ void dx_signal_adopt(dx_signal *into, const dx_signal *from, double weight, dx_a
 {
     if (weight == 0)
         return;
-    if (from->curve_count) {
-        into->curve_count = from->curve_count;
-        into->curves = copy_curves(from->curves, from->curve_count, weight, arena);
-    }
+    if (from->curve_count)
+        adopt_curves(into, from, weight, arena);
     if (from->lookup_count) {
         into->lookup_count = from->lookup_count;
         into->lookups = copy_lookups(from->lookups, from->lookup_count, weight, arena);

@@ -44,7 +44,7 @@ typedef struct step {
     double penalty;
     size_t tables;
     float rate;
-    dx_source first, last;
+    dx_blend_source first, last;
 } step;
 
 static dx_isa isa_of(const dx_trials *t) { return dx_team_isa(t->training->team); }
@@ -148,7 +148,7 @@ static double reported_loss(dx_trials *t)
     return loss;
 }
 
-static void keep_reports(dx_trials *t, dx_source source)
+static void keep_reports(dx_trials *t, dx_blend_source source)
 {
     memcpy(t->held.said[source], t->held.rows.logit, t->held.rows.rows * sizeof(float));
     t->held.present[source] = true;
@@ -289,7 +289,7 @@ static dx_normals pick_normals(const dx_trials *t, dx_trial *trial, size_t most)
     return normals;
 }
 
-static void report_danger(dx_trials *t, dx_trial *trial, dx_source source)
+static void report_danger(dx_trials *t, dx_trial *trial, dx_blend_source source)
 {
     const dx_signal *signal = &trial->danger[source];
     float *ranks = dx_new(&trial->arena, float, (signal->input_count * DX_SCORE_BLOCK));
@@ -314,7 +314,7 @@ static void learn_danger(void *context, size_t index, size_t worker)
         pick_normals(t, trial, s->last == DX_CONTRAST ? NORMALS_FOR_DANGER : NORMALS_FOR_A_GLANCE);
     dx_tables_plan plan = plan_tables(t, 2 * normals.count, 0xc0a7a0 + index);
     plan.most_tables = dx_min(plan.most_tables, CONTRAST_TABLES);
-    for (dx_source source = s->first; normals.count > 0 && source <= s->last; source++) {
+    for (dx_blend_source source = s->first; normals.count > 0 && source <= s->last; source++) {
         if (source == DX_RARITY)
             dx_learn_rarity(&normals, &trial->arena, &trial->danger[source]);
         else if (source == DX_RELATIONS)
@@ -326,11 +326,11 @@ static void learn_danger(void *context, size_t index, size_t worker)
     }
 }
 
-dx_status dx_try_danger(dx_trials *t, dx_source first, dx_source last, dx_error *error)
+dx_status dx_try_danger(dx_trials *t, dx_blend_source first, dx_blend_source last, dx_error *error)
 {
     step s = {t, .first = first, .last = last};
     DX_TRY(run(&s, learn_danger, "danger", error));
-    for (dx_source source = first; source <= last; source++)
+    for (dx_blend_source source = first; source <= last; source++)
         dx_standardise_danger(&t->held, source);
     return DX_OK;
 }

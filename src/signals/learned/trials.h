@@ -50,6 +50,7 @@ size_t dx_trials_valued_rows(const dx_trials *trials);
 /* Each fills in what its sources said about the held-out rows. Tables need the curves. */
 dx_status dx_try_curves(dx_trials *trials, dx_error *error);
 dx_status dx_try_tables(dx_trials *trials, dx_error *error);
-dx_status dx_try_danger(dx_trials *trials, dx_source first, dx_source last, dx_error *error);
+dx_status dx_try_danger(dx_trials *trials, dx_blend_source first, dx_blend_source last,
+                        dx_error *error);
 
 #endif
