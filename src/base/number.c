@@ -1,8 +1,21 @@
 #include "base/number.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+
+#define MOST_POWER 19 /* of ten in 64 bits */
+#define MOST_FIVES 27 /* and of five */
+#define HIDDEN_BIT ((uint64_t)1 << 52)
+#define LOG10_OF_2 0.30102999566398120
+
+__extension__ typedef unsigned __int128 wide;
+
+#define FIVE_POWERS(first) first, (first)*10, (first)*100, (first)*1000, (first)*10000
+static const uint64_t tens[MOST_POWER + 1] = {FIVE_POWERS((uint64_t)1), FIVE_POWERS((uint64_t)1e5),
+                                              FIVE_POWERS((uint64_t)1e10),
+                                              FIVE_POWERS((uint64_t)1e15)};
 
 /* printf writes the decimal mark of the caller's locale, which may be a comma or several bytes. */
 static dx_digits with_decimal_point(dx_digits digits)
@@ -16,9 +29,84 @@ static dx_digits with_decimal_point(dx_digits digits)
     return digits;
 }
 
+char *dx_write_whole(char *out, uint64_t value, size_t least_digits)
+{
+    size_t count = 1;
+    while (count < MOST_POWER + 1 && value >= tens[count])
+        count++;
+    char *end = out + (count > least_digits ? count : least_digits);
+    char *at = end;
+    for (; at - out >= 2; value /= 100) { /* in pairs, since each division waits for the last */
+        unsigned pair = (unsigned)(value % 100);
+        *--at = (char)('0' + pair % 10);
+        *--at = (char)('0' + pair / 10);
+    }
+    if (at > out)
+        *out = (char)('0' + value);
+    return end;
+}
+
+/* size * 10^power, rounded as printf does: exactly, and a half to even. As 10 = 5 * 2, that is one
+ * multiplication and a shift. The result must be under 2^63, and the power at most MOST_FIVES. */
+static uint64_t scaled(double size, int power)
+{
+    uint64_t bits = 0;
+    memcpy(&bits, &size, sizeof bits);
+    int first = power < MOST_POWER ? power : MOST_POWER;
+    uint64_t fives = (tens[first] >> first) * (tens[power - first] >> (power - first));
+    wide product = (wide)(bits % HIDDEN_BIT + HIDDEN_BIT) * fives;
+    int shift = 1075 - (int)(bits / HIDDEN_BIT) - power;
+    if (shift <= 0 || shift >= 128)
+        return shift <= 0 ? (uint64_t)(product << -shift) : 0;
+    wide half = (wide)1 << (shift - 1);
+    return (uint64_t)((product + half - 1 + (product >> shift & 1)) >> shift);
+}
+
+/* Writes value / 10^decimals, and returns its end. */
+static char *write_decimal(char *out, bool negative, uint64_t value, int decimals)
+{
+    *out = '-';
+    char *end = dx_write_whole(out + negative, value, (size_t)decimals + 1);
+    if (decimals == 0)
+        return end;
+    memmove(end - decimals + 1, end - decimals, (size_t)decimals);
+    end[-decimals] = '.';
+    return end + 1;
+}
+
+/* False for the rare value that is out of the range of `scaled`. */
+static bool write_significant(char *out, double value, int digits)
+{
+    double size = fabs(value);
+    if (!(size > 1e-30 && size < 1e17) || digits < 1 || digits > DBL_DECIMAL_DIG)
+        return false;
+    int exponent = (int)(ilogb(size) * LOG10_OF_2 + 64) - 64; /* right, or one too low */
+    uint64_t whole = 0;
+    for (;; exponent++) {
+        if (exponent >= digits || digits - 1 - exponent > MOST_FIVES)
+            return false;
+        whole = scaled(size, digits - 1 - exponent);
+        if (whole < tens[digits])
+            break;
+    }
+    bool plain = exponent >= -4;
+    int decimals = digits - 1 - (plain ? exponent : 0);
+    for (; decimals > 0 && whole % 10 == 0; decimals--)
+        whole /= 10;
+    out = write_decimal(out, value < 0, whole, decimals);
+    if (!plain)
+        out = dx_write_whole(mempcpy(out, "e-", 2), (uint64_t)-exponent, 2);
+    *out = '\0';
+    return true;
+}
+
 dx_digits dx_significant(double value, int digits)
 {
     dx_digits out;
+    if (value == 0)
+        return signbit(value) ? (dx_digits){"-0"} : (dx_digits){"0"};
+    if (write_significant(out.text, value, digits))
+        return out;
     snprintf(out.text, sizeof out.text, "%.*g", digits, value);
     return with_decimal_point(out);
 }
@@ -28,6 +116,10 @@ dx_digits dx_fixed(double value, int decimals)
     if (fabs(value) >= 1e15)
         return dx_significant(value, 15);
     dx_digits out;
+    if (decimals >= 0 && decimals <= MOST_POWER && fabs(value) * (double)tens[decimals] < 1e18) {
+        *write_decimal(out.text, signbit(value), scaled(fabs(value), decimals), decimals) = '\0';
+        return out;
+    }
     snprintf(out.text, sizeof out.text, "%.*f", decimals, value);
     return with_decimal_point(out);
 }

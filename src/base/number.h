@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -16,7 +17,10 @@ typedef struct dx_digits {
     char text[40];
 } dx_digits;
 
-/* As "%.*g" and "%.*f" in the C locale. */
+/* Writes up to 20 digits, or `least_digits` with zeros in front, and returns their end. */
+char *dx_write_whole(char *out, uint64_t value, size_t least_digits);
+
+/* As "%.*g" and "%.*f" in the C locale, and several times as fast. */
 dx_digits dx_significant(double value, int digits);
 dx_digits dx_fixed(double value, int decimals);
 

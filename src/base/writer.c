@@ -13,7 +13,7 @@ static void flush(dx_writer *out)
     out->used = 0;
 }
 
-void dx_put_bytes(dx_writer *out, const char *bytes, size_t size)
+void dx_put_spilling(dx_writer *out, const char *bytes, size_t size)
 {
     while (size > 0) {
         if (out->used == sizeof out->buffer)
@@ -25,8 +25,6 @@ void dx_put_bytes(dx_writer *out, const char *bytes, size_t size)
         size -= part;
     }
 }
-
-void dx_put(dx_writer *out, const char *text) { dx_put_bytes(out, text, strlen(text)); }
 
 void dx_putf(dx_writer *out, const char *format, ...)
 {

@@ -7,6 +7,8 @@
 
 #include "base/error.h"
 
+#include <string.h>
+
 typedef struct dx_writer {
     dx_sink sink;
     bool failed;
@@ -14,8 +16,31 @@ typedef struct dx_writer {
     char buffer[8192];
 } dx_writer;
 
-void dx_put_bytes(dx_writer *out, const char *bytes, size_t size);
-void dx_put(dx_writer *out, const char *text);
+/* As {.sink = sink}, without clearing the buffer: for a writer that lives for one short line. */
+static inline void dx_writer_start(dx_writer *out, dx_sink sink)
+{
+    out->sink = sink;
+    out->failed = false;
+    out->used = 0;
+}
+
+/* dx_put_bytes, where the buffer may fill. */
+void dx_put_spilling(dx_writer *out, const char *bytes, size_t size);
+
+static inline void dx_put_bytes(dx_writer *out, const char *bytes, size_t size)
+{
+    if (size == 0 || size > sizeof out->buffer - out->used) {
+        dx_put_spilling(out, bytes, size);
+        return;
+    }
+    memcpy(out->buffer + out->used, bytes, size);
+    out->used += size;
+}
+
+static inline void dx_put(dx_writer *out, const char *text)
+{
+    dx_put_bytes(out, text, strlen(text));
+}
 
 /* Write fractions with "%s" and base/number.h: "%f" follows the caller's locale. */
 void dx_putf(dx_writer *out, const char *format, ...) DX_PRINTF(2, 3);
