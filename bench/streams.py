@@ -8,8 +8,6 @@ DATA_DIR/streams holds a folder for each stream. Prints a Markdown table.
 import argparse
 import json
 import math
-import os
-import subprocess
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,11 +16,11 @@ from pathlib import Path
 import lightgbm
 import numpy as np
 import pandas as pd
+from measure import DENDRIX, output_of, print_heading, print_row
 from river import anomaly, preprocessing, tree
 from sklearn.ensemble import IsolationForest
 from sklearn.metrics import f1_score
 
-COMMAND = f"{os.environ.get('DENDRIX_BUILD', Path(__file__).parents[1] / 'build')}/dendrix"
 WINDOWS = (4, 16, 64, 256)
 FALSE_ALARMS = 0.01
 
@@ -164,20 +162,16 @@ def peer_results(stream: Stream, data: Path) -> dict[str, float]:
 def dendrix_result(stream: Stream, data: Path) -> float:
     with tempfile.TemporaryDirectory() as folder:
         model = f"{folder}/model.json"
-        train = [COMMAND, "train", str(data / stream.train), "-o", model, *stream.flags()]
-        subprocess.run(train, check=True, capture_output=True)
-        evaluate = [COMMAND, "evaluate", model, str(data / stream.test), "--json"]
-        output = subprocess.run(evaluate, check=True, capture_output=True).stdout
+        output_of(DENDRIX, "train", data / stream.train, "-o", model, "-q", *stream.flags())
+        output = output_of(DENDRIX, "evaluate", model, data / stream.test, "--json", "-q")
     return 100 * float(json.loads(output)["f_measure"])
 
 
 def print_table(results: dict[str, dict[str, float]]) -> None:
     columns = ["Dendrix", *PEERS]
-    print("| Stream | " + " | ".join(columns) + " |")
-    print("|---|" + "--:|" * len(columns))
+    print_heading("Stream", *columns)
     for name, row in results.items():
-        cells = [f"{row[column]:.1f}" if column in row else "" for column in columns]
-        print(f"| {name} | " + " | ".join(cells) + " |")
+        print_row([name, *(f"{row[column]:.1f}" if column in row else "" for column in columns)])
     print()
     for peer in ("LightGBM", "LightGBM, rolling features"):
         ratios = [
