@@ -34,7 +34,9 @@ def require(condition: bool, message: str) -> None:
 
 def seconds(times: pd.Series) -> np.ndarray:
     if pd.api.types.is_numeric_dtype(times):
-        return np.asarray(times.to_numpy(float, na_value=np.nan))
+        # As in the library, a large epoch number counts milli-, micro- or nanoseconds.
+        numbers = times.to_numpy(float, na_value=np.nan)
+        return np.asarray(numbers / 1000.0 ** np.digitize(numbers, [1e11, 1e14, 1e17]))
     stamps = pd.to_datetime(times, format="ISO8601", utc=True).dt.tz_localize(None).to_numpy()
     return np.asarray((stamps - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
 

@@ -102,3 +102,15 @@ def test_times_that_would_move_the_clock_otherwise_are_refused(tmp_path):
     frame.loc[7000, "ts"] = pd.NaT
     with pytest.raises(ValueError, match="no time"):
         score_in_process(tmp_path, frame)
+
+
+@pytest.mark.parametrize("unit", ["ms", "us", "ns"])
+def test_epoch_numbers_are_read_in_their_own_unit(tmp_path, unit):
+    frame, _ = plant(2)
+    frame["ts"] = frame["ts"].dt.as_unit(unit).astype("int64")
+    model = trained(tmp_path, time="ts", antigen="machine", max_delay="1000,60s")
+    verdicts = score_in_process(tmp_path, frame).sort_values("row")
+    np.testing.assert_array_equal(verdicts["score"], model.anomaly_score(frame))
+    trained(tmp_path, time="ts", antigen="machine", max_delay="20,60s")
+    with pytest.raises(ValueError, match="ends a wait after 20"):
+        score_in_process(tmp_path, frame)
