@@ -1,8 +1,9 @@
 """Trains on four unlike shards under mpirun and in one process, and prints docs/scaling.md's table.
 
-    bench/scaling.py [--rows 1000000,4000000,12000000] [--methods learned,paper] [DATA_DIR]
+    python bench/scaling.py [DATA_DIR] [--rows 4000000,12000000] [--methods learned,paper,classic]
 
-mpirun takes its settings from the environment; the docs give those for one machine.
+The ranks run on this machine. As root, Open MPI also wants OMPI_ALLOW_RUN_AS_ROOT=1 and
+OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 in the environment.
 """
 
 import argparse
@@ -11,14 +12,16 @@ import json
 import re
 import subprocess
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from measure import BUILD, DENDRIX, output_of, print_heading, print_row
 
-BUILD = Path(__file__).resolve().parents[1] / "build"
+# Shared memory and loopback only, and more ranks than cores.
+LOCAL = "--mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo --mca mpi_yield_when_idle 1"
+LOCAL += " --mca btl_vader_single_copy_mechanism none --mca plm isolated --oversubscribe"
 SHARDS = [(0.1, 0.0), (0.1, 1.0), (0.3, 0.1), (0.5, 0.24)]  # share of the rows, and of anomalies
 TEST_ROWS = 500_000
 
@@ -57,51 +60,47 @@ def data_sets(
         yield f"Generated, {rows:,}", parts, test
 
 
-def trial(
-    program: list[str], flags: list[str], test: Path, model: Path
-) -> tuple[float, float, str]:
-    """Accuracy in percent, seconds, and the notes."""
-    start = time.perf_counter()
-    trained = subprocess.run(
-        [*program, "train", *flags, "-o", str(model)], capture_output=True, text=True, check=True
-    )
-    seconds = time.perf_counter() - start
-    measures = subprocess.check_output([BUILD / "dendrix", "evaluate", model, test, "--json", "-q"])
-    return 100 * json.loads(measures)["accuracy"], seconds, trained.stderr
+def trial(command: list[object], test: Path) -> tuple[str, bytes, str]:
+    """The accuracy in percent, the model file, and the notes."""
+    with tempfile.NamedTemporaryFile() as model:
+        words = [str(word) for word in [*command, "-o", model.name]]
+        trained = subprocess.run(words, capture_output=True, text=True)
+        if trained.returncode != 0:
+            raise SystemExit(trained.stderr)
+        measures = json.loads(output_of(DENDRIX, "evaluate", model.name, test, "--json", "-q"))
+        return f"{100 * measures['accuracy']:.2f}", Path(model.name).read_bytes(), trained.stderr
 
 
 def compare(parts: list[Path], flags: list[str], test: Path) -> list[str]:
-    models = [parts[0].with_name(f"{name}.json") for name in ("alone", "sharded")]
-    flags = [*map(str, parts), *flags]
-    alone = trial([str(BUILD / "dendrix")], flags, test, models[0])
-    mpirun = ["mpirun", "-n", str(len(parts)), "--bind-to", "none", str(BUILD / "dendrix-mpi")]
-    sharded = trial(mpirun, flags, test, models[1])
-    sent = re.search(r"sent (\d+ MB)", sharded[2])
-    same = models[0].read_bytes() == models[1].read_bytes()
+    train = ["train", *parts, *flags]
+    mpirun = ["mpirun", "-n", len(parts), "--bind-to", "none", *LOCAL.split()]
+    accuracy, model, notes = trial([DENDRIX, *train], test)
+    their_accuracy, their_model, their_notes = trial([*mpirun, BUILD / "dendrix-mpi", *train], test)
+    sent = re.search(r"sent (\d+ MB)", their_notes)
+    drawn = "--training-rows" in notes
     return [
-        f"{alone[0]:.2f}",
-        "same model" if same else f"{sharded[0]:.2f}",
+        accuracy,
+        "the same bytes" if their_model == model else their_accuracy,
         sent[1] if sent else "all rows",
-        f"{alone[1]:.1f}",
-        f"{sharded[1]:.1f}",
+        trial([DENDRIX, *train, "--training-rows", "all"], test)[0] if drawn else "",
     ]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", default="1000000,4000000,12000000")
-    parser.add_argument("--methods", default="learned,paper")
+    parser.add_argument("--rows", default="4000000,12000000")
+    parser.add_argument("--methods", default="learned,paper,classic")
     parser.add_argument("--seed", default="1")
     parser.add_argument("data", nargs="?", type=Path, help="the folder of public data")
     given = parser.parse_args()
-    print("| Rows | Method | One process (%) | Four ranks (%) | Sent | One (s) | Four (s) |")
-    print("|---|---|--:|--:|--:|--:|--:|")
+    titles = ["One process (%)", "Four ranks (%)", "Sent to rank 0", "`--training-rows all` (%)"]
+    print_heading("Training rows", "Method", *titles)
     with tempfile.TemporaryDirectory() as folder:
         sizes = [int(rows) for rows in given.rows.split(",")]
         for name, parts, test in data_sets(Path(folder), sizes, given.data):
             for method in given.methods.split(","):
-                cells = compare(parts, ["--method", method, "--seed", given.seed], test)
-                print("|", " | ".join([name, method, *cells]), "|", flush=True)
+                flags = ["--method", method, "--seed", given.seed]
+                print_row([name, f"`{method}`", *compare(parts, flags, test)])
 
 
 if __name__ == "__main__":

@@ -189,26 +189,48 @@ static void a_thinned_sample_is_as_accurate(void **state)
     }
 }
 
-static void the_papers_method_keeps_the_range_and_the_anomaly_ratio(void **state)
+static void the_other_methods_give_the_model_of_one_process(void **state)
 {
     (void)state;
-    write_files(20000, 0, "20000,-77,1,rare,1,go\n");
-    dx_model *model = sharded("threads=1 method=paper iterations=2 ignore=w", 4000);
-    assert_near(dx_model_threshold(model), 0.26, 0.02);
-    assert_int_equal(dx_model_feature_count(model), 3); /* `n` is a row number */
-    dx_error error;
-    collected text = {0};
-    assert_ok(dx_model_write(model, collect(&text), &error));
-    assert_non_null(strstr(text.bytes, "-77.0,"));
-    assert_non_null(strstr(text.bytes, "\"rare\""));
-    free(text.bytes);
-    dx_model_free(model);
+    write_files(20000, 0, "20000,-77,1,rare,1,\n"); /* a row with no label */
+    static const char *const settings[] = {
+        "method=paper training-rows=3000", "method=paper training-rows=3001 optimiser=pso seed=2",
+        "method=paper training-rows=all", "method=classic training-rows=3000 antigen=zone",
+        "method=deterministic training-rows=3000 all-normal label=state danger=x safe=y"};
+    for (size_t i = 0; i < DX_COUNT(settings); i++) {
+        char all[200];
+        snprintf(all, sizeof all, "threads=1 iterations=5 ignore=w %s", settings[i]);
+        assert_same_model(sharded(all, 4000), alone(all));
+    }
+}
+
+/* The paper's threshold is the share of anomalies among the training rows. */
+static void a_draw_keeps_the_share_of_each_class_and_a_row_of_the_rarer(void **state)
+{
+    (void)state;
+    size_t serial = 0;
+    write_file(0, (recipe){7000, 0}, &serial);
+    write_file(1, (recipe){30, 1}, &serial);
+    write_file(2, (recipe){2970, 0}, &serial);
+    static const struct {
+        const char *rows;
+        double threshold;
+    } cases[] = {{"all", 0.003}, {"1000", 0.003}, {"50", 1.0 / 50}};
+    for (size_t i = 0; i < DX_COUNT(cases); i++) {
+        char all[200];
+        snprintf(all, sizeof all, "method=paper iterations=1 ignore=zone training-rows=%s",
+                 cases[i].rows);
+        dx_model *model = sharded(all, 2000);
+        assert_near(dx_model_threshold(model), cases[i].threshold, 1e-12);
+        dx_model_free(model);
+    }
 }
 
 static void traffic_does_not_grow_with_the_rows(void **state)
 {
     (void)state;
-    static const char *const settings[] = {"threads=1", "threads=1 method=paper iterations=2"};
+    static const char *const settings[] = {
+        "threads=1", "threads=1 method=paper iterations=2 training-rows=2000"};
     size_t moved[2][2];
     for (size_t size = 0; size < 2; size++) {
         write_files(size ? 60000 : 6000, 0, NULL);
@@ -265,7 +287,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_model_is_the_same_while_the_distinct_rows_fit),
         cmocka_unit_test(a_thinned_sample_is_as_accurate),
-        cmocka_unit_test(the_papers_method_keeps_the_range_and_the_anomaly_ratio),
+        cmocka_unit_test(the_other_methods_give_the_model_of_one_process),
+        cmocka_unit_test(a_draw_keeps_the_share_of_each_class_and_a_row_of_the_rarer),
         cmocka_unit_test(traffic_does_not_grow_with_the_rows),
         cmocka_unit_test(a_fault_in_one_row_is_found_though_few_rows_travel)};
     return cmocka_run_group_tests(tests, make_folder, remove_folder);

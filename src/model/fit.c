@@ -1,5 +1,6 @@
 /* From a table to a model: choose the rows that take part, and hand them to the method. */
 #include "cells/cells.h"
+#include "model/draw.h"
 #include "model/ordered.h"
 #include "signals/learned/learned.h"
 #include "signals/pooled.h"
@@ -27,8 +28,9 @@ typedef struct selection {
     size_t anomalies;
 } selection;
 
-/* Leaves out rows with no label or no weight and, under all-normal, the known anomalies. */
-static dx_status select_rows(const dx_table *table, selection *chosen, dx_error *error)
+/* Leaves out the rows that take no part or have no weight, and those that are not drawn. */
+static dx_status select_rows(const dx_table *table, const dx_options *options, selection *chosen,
+                             dx_error *error)
 {
     const dx_column *weight = dx_table_role(table, DX_ROLE_WEIGHT);
     uint32_t *rows = malloc((table->rows + 1) * sizeof *rows);
@@ -41,18 +43,16 @@ static dx_status select_rows(const dx_table *table, selection *chosen, dx_error 
     if (weights)
         dx_column_doubles(weight, 0, table->rows, weights);
     size_t count = 0;
-    for (size_t row = 0; row < table->rows; row++) {
-        uint8_t class = table->classes ? table->classes[row] : DX_NORMAL;
-        if (class == (table->all_normal ? DX_ANOMALY : DX_UNLABELLED) ||
-            (weights && !(weights[row] > 0)))
-            continue;
+    for (size_t row = 0; row < table->rows; row++)
+        if (dx_row_takes_part(table, row) && (!weights || weights[row] > 0))
+            rows[count++] = (uint32_t)row;
+    dx_status status = dx_draw_rows(table, options, NULL, rows, &count, error);
+    for (size_t i = 0; i < count; i++) {
         if (weights)
-            weights[count] = weights[row];
-        chosen->anomalies += class == DX_ANOMALY;
-        rows[count++] = (uint32_t)row;
+            weights[i] = weights[rows[i]];
+        chosen->anomalies += table->classes && table->classes[rows[i]] == DX_ANOMALY;
     }
-    dx_status status = DX_OK;
-    if (count < table->rows)
+    if (status == DX_OK && count < table->rows)
         status = dx_table_take(table, rows, count, &chosen->copy, error);
     chosen->table = chosen->copy ? chosen->copy : table;
     free(rows);
@@ -110,7 +110,7 @@ static dx_status record_training(dx_model *model, const dx_options *options, dx_
 static void note_idle_options(const dx_options *options)
 {
     const dx_option_group *const groups[] = {&dx_feature_options, &dx_cell_options,
-                                             &dx_pooled_options};
+                                             &dx_pooled_options, &dx_draw_options};
     for (size_t g = 0; g < DX_COUNT(groups); g++)
         for (size_t i = 0; i < groups[g]->count; i++)
             if (dx_option_given(options, &groups[g]->options[i]))
@@ -166,9 +166,9 @@ dx_status dx_fit(const dx_table *table, const dx_table *held_out, const dx_optio
     DX_TRY(dx_model_new(&made, error));
     selection chosen = {0};
     selection watched = {0};
-    dx_status status = select_rows(table, &chosen, error);
-    if (status == DX_OK && held_out && has_labels(held_out))
-        status = select_rows(held_out, &watched, error);
+    dx_status status = select_rows(table, options, &chosen, error);
+    if (status == DX_OK && held_out && has_labels(held_out)) /* the defaults draw no sample */
+        status = select_rows(held_out, NULL, &watched, error);
     if (status == DX_OK)
         status = fit_rows(made, &chosen, &watched, options, team, error);
     selection_free(&chosen);

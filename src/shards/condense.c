@@ -3,8 +3,8 @@
  * divided by that chance, which leaves every weighted sum unbiased. */
 #include "base/random.h"
 #include "base/sort.h"
+#include "model/draw.h"
 #include "optimise/search.h"
-#include "shards/packing.h"
 #include "shards/shard.h"
 
 #include <math.h>
@@ -14,7 +14,6 @@
 
 typedef struct condensing {
     dx_shard *shard;
-    dx_arena arena;
     const uint8_t *classes; /* or NULL */
     uint64_t *hashes;
     double *weights; /* of each row; 0 once it is dropped, or merged into another */
@@ -25,28 +24,15 @@ static bool is_anomaly(const condensing *c, size_t row)
     return c->classes && c->classes[row] == DX_ANOMALY;
 }
 
-static dx_status classify(dx_table *table, dx_error *error)
-{
-    const dx_column *label = dx_table_role(table, DX_ROLE_LABEL);
-    dx_classified classified = {0};
-    dx_status status = label ? dx_classify(&table->labelling, label, table->rows, &table->arena,
-                                           &classified, error)
-                             : DX_OK;
-    dx_words_free(&classified.labels);
-    table->classes = classified.classes;
-    return status;
-}
-
 static void weigh(condensing *c)
 {
     const dx_table *own = c->shard->own;
     const dx_column *column = dx_table_role(own, DX_ROLE_WEIGHT);
     if (column)
         dx_column_doubles(column, 0, own->rows, c->weights);
-    uint8_t unused = own->all_normal ? DX_ANOMALY : DX_UNLABELLED;
     for (size_t row = 0; row < own->rows; row++) {
         double weight = column ? c->weights[row] : 1;
-        c->weights[row] = c->classes && c->classes[row] == unused ? 0 : weight;
+        c->weights[row] = dx_row_takes_part(own, row) ? weight : 0;
     }
 }
 
@@ -142,98 +128,30 @@ static dx_status find_certain_weights(const condensing *c, double room, double c
     return DX_OK;
 }
 
-static dx_status thin(condensing *c, size_t room, dx_packer *out, dx_error *error)
+static dx_status thin(condensing *c, size_t room, dx_error *error)
 {
-    const dx_shard *shard = c->shard;
+    dx_shard *shard = c->shard;
     double certain[2];
     DX_TRY(find_certain_weights(c, (double)room, certain, error));
-    uint32_t *kept = dx_new(&c->arena, uint32_t, shard->own->rows + 1);
-    if (!kept)
-        return dx_no_memory(error);
     uint64_t seed = dx_option_integer(shard->options, dx_seed_option);
     for (size_t row = 0; row < shard->own->rows; row++) {
         dx_random random = dx_random_start(seed + 0x7419, shard->rows_before + row);
         double least = certain[is_anomaly(c, row)];
         if (dx_random_unit(&random) * least < c->weights[row]) {
             c->weights[row] = fmax(c->weights[row], least);
-            kept[out->row_count++] = (uint32_t)row;
+            shard->kept[shard->kept_count++] = (uint32_t)row;
         }
     }
-    out->rows = kept;
     return DX_OK;
-}
-
-static bool travels(const dx_column *column)
-{
-    return column && column->role != DX_ROLE_LEFT_OUT && column->role != DX_ROLE_WEIGHT;
-}
-
-static dx_status pack_rows(condensing *c, size_t room, dx_packer *out, dx_error *error)
-{
-    dx_table *own = c->shard->own;
-    DX_TRY(classify(own, error));
-    c->classes = own->classes;
-    c->weights = dx_new(&c->arena, double, own->rows + 1);
-    if (!c->weights)
-        return dx_no_memory(error);
-    weigh(c);
-    if (!merge_duplicates(c))
-        return dx_no_memory(error);
-    DX_TRY(thin(c, room, out, error));
-    dx_pack_size(out, out->row_count);
-    for (size_t i = 0; i < c->shard->columns.count; i++) {
-        const dx_column *column = dx_table_column(own, dx_word(&c->shard->columns, i));
-        if (travels(column) && column->kind == DX_CATEGORY)
-            dx_pack_words(out, column, NULL, NULL);
-        else if (travels(column))
-            dx_pack_numbers(out, column);
-    }
-    dx_chunk chunk = {0, own->rows, {c->weights, DX_F64, sizeof(double)}};
-    dx_pack_numbers(out, &(dx_column){.chunks = &chunk, .chunk_count = 1});
-    return DX_OK;
-}
-
-/* Fills a table that has the sample's columns and no rows. */
-static dx_status unpack_rows(const dx_shard *shard, const dx_parcel *all, dx_table *table,
-                             dx_error *error)
-{
-    dx_column *weights = dx_table_role(table, DX_ROLE_WEIGHT);
-    if (!weights) /* no column of a file has the empty name */
-        DX_TRY(dx_table_add_column(table, "", DX_NUMBER, &weights, error));
-    weights->role = DX_ROLE_WEIGHT;
-    bool fine = true;
-    for (size_t rank = 0; fine && rank < shard->link.shards.count; rank++) {
-        dx_parcel in = all[rank];
-        size_t rows = dx_unpack_size(&in);
-        table->rows += rows;
-        for (dx_column *c = table->columns; fine && c < table->columns + table->column_count; c++)
-            if (travels(c))
-                fine = c->kind == DX_CATEGORY
-                           ? dx_unpack_words(&in, rows, c, &table->arena, NULL, NULL)
-                           : dx_unpack_numbers(&in, rows, c);
-        fine = fine && dx_unpack_numbers(&in, rows, weights);
-    }
-    return fine ? classify(table, error) : dx_no_memory(error);
 }
 
 dx_status dx_shard_condense(dx_shard *shard, size_t room, dx_error *error)
 {
-    if (shard->sample) {
-        dx_table *preview = shard->sample;
-        shard->sample = NULL;
-        dx_status status = dx_table_take(preview, NULL, 0, &shard->sample, error);
-        dx_table_free(preview);
-        DX_TRY(status);
-    }
-    condensing c = {shard};
-    dx_packer out = {0};
-    dx_status status = pack_rows(&c, room, &out, error);
-    dx_arena_free(&c.arena);
-    dx_table_free(shard->own);
-    shard->own = NULL;
-    DX_TRY(status);
-    dx_parcel *all = NULL;
-    dx_arena *home = shard->sample ? &shard->sample->arena : &shard->arena;
-    DX_TRY(dx_packer_send(&out, &shard->link, home, &all, error));
-    return shard->sample ? unpack_rows(shard, all, shard->sample, error) : DX_OK;
+    dx_table *own = shard->own;
+    shard->weights = dx_new(&own->arena, double, own->rows + 1);
+    if (!shard->weights)
+        return dx_no_memory(error);
+    condensing c = {shard, own->classes, .weights = shard->weights};
+    weigh(&c);
+    return merge_duplicates(&c) ? thin(&c, room, error) : dx_no_memory(error);
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-void dx_pack(dx_packer *out, const void *bytes, size_t size)
+static void pack(dx_packer *out, const void *bytes, size_t size)
 {
     out->failed = out->failed || !dx_grow(&out->bytes, &out->capacity, out->size + size + 1, 1);
     if (out->failed || size == 0)
@@ -12,7 +12,7 @@ void dx_pack(dx_packer *out, const void *bytes, size_t size)
     out->size += size;
 }
 
-void dx_pack_size(dx_packer *out, size_t value) { dx_pack(out, &value, sizeof value); }
+void dx_pack_size(dx_packer *out, size_t value) { pack(out, &value, sizeof value); }
 
 static const char *unpack(dx_parcel *in, size_t size)
 {
@@ -42,7 +42,7 @@ static void pack_array(dx_packer *out, dx_array values)
         values.stride = 0;
     dx_pack_size(out, values.type);
     dx_pack_size(out, (size_t)values.stride);
-    dx_pack(out, bytes, array_size(values, out->row_count));
+    pack(out, bytes, array_size(values, out->row_count));
 }
 
 static dx_array unpack_array(dx_parcel *in, size_t rows)
@@ -105,7 +105,7 @@ void dx_pack_words(dx_packer *out, const dx_column *column, dx_follow_fn *follow
         dx_pack_size(out, count);
         for (size_t i = 0; i < count; i++) {
             dx_pack_size(out, dx_word_size(&column->words, used[i]));
-            dx_pack(out, dx_word(&column->words, used[i]), dx_word_size(&column->words, used[i]));
+            pack(out, dx_word(&column->words, used[i]), dx_word_size(&column->words, used[i]));
             if (follow)
                 follow(user, out, used[i]);
         }

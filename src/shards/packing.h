@@ -15,7 +15,6 @@ typedef struct dx_packer {
     bool failed;
 } dx_packer;
 
-void dx_pack(dx_packer *out, const void *bytes, size_t size);
 void dx_pack_size(dx_packer *out, size_t value);
 void dx_pack_numbers(dx_packer *out, const dx_column *column);
 

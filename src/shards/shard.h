@@ -3,7 +3,7 @@
  * There is one trainer, and it runs on the first shard. The work here is to bring it a table of
  * bounded size that stands for all the rows:
  *
- *     dx_shard_read -> dx_shard_preview [-> dx_shard_settle [-> dx_shard_condense]]
+ *     dx_shard_read -> dx_shard_preview [-> dx_shard_settle -> dx_shard_collect]
  *
  * Every shard takes each step, and they meet within it. */
 #ifndef DX_SHARDS_SHARD_H
@@ -28,6 +28,11 @@ typedef struct dx_shard {
 
     dx_table *own;    /* its rows, once they are settled */
     dx_table *sample; /* on the first shard only */
+
+    /* The rows of `own` that travel and, once condensed, every row's weight. They die with it. */
+    uint32_t *kept;
+    size_t kept_count;
+    double *weights;
 } dx_shard;
 
 /* Reads the shard's files, and gives it a draft for every column that any shard has. */
@@ -40,8 +45,12 @@ dx_status dx_shard_preview(dx_shard *shard, size_t room, dx_error *error);
 /* Makes `own`, with the types, roles and labelling of `sample`. */
 dx_status dx_shard_settle(dx_shard *shard, dx_error *error);
 
-/* Replaces the rows of `sample` with the distinct rows of every `own` and their total weights,
- * thinned to about `room` if they are more. */
+/* Replaces the rows of `sample` with rows of every `own`, which it frees: the condensed ones, or
+ * else those that one process would draw (model/draw.h). */
+dx_status dx_shard_collect(dx_shard *shard, bool condensed, size_t room, dx_error *error);
+
+/* Keeps the distinct rows of `own` with their total weights, thinned if the shards have over `room`
+ * of them. */
 dx_status dx_shard_condense(dx_shard *shard, size_t room, dx_error *error);
 
 static inline dx_draft *dx_shard_draft(const dx_shard *shard, size_t column)

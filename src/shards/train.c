@@ -1,12 +1,8 @@
 /* From files to a model, in one process or in several. */
+#include "model/draw.h"
 #include "model/model.h"
 #include "shards/shard.h"
-#include "signals/learned/learned.h"
 
-/* Twice what the learned method keeps of a table, so that its own draw still has a choice. */
-#define MOST_ROWS ((size_t)1 << 21)
-#define MOST_VALUES ((size_t)1 << 28)
-#define FEWEST_ROWS ((size_t)1 << 13)
 #define PREVIEW_PARTS 8 /* a preview that only chooses the columns takes one part of the room */
 
 static dx_status check_shardable(const dx_shard *shard, dx_error *error)
@@ -29,34 +25,31 @@ static dx_status check_shardable(const dx_shard *shard, dx_error *error)
     return DX_OK;
 }
 
-static dx_status collect(dx_shard *shard, dx_error *error)
+static dx_status make_sample(dx_shard *shard, dx_error *error)
 {
     DX_TRY(check_shardable(shard, error));
     DX_TRY(dx_team_start(shard->options, &shard->team, error));
     DX_TRY(dx_shard_read(shard, error));
     size_t room = shard->link.shards.most_rows;
     if (room == 0)
-        room = dx_min(MOST_ROWS, dx_max(FEWEST_ROWS, MOST_VALUES / shard->columns.count));
+        room = dx_usual_rows(shard->columns.count);
     if (shard->all_rows <= room)
         return dx_shard_preview(shard, room, error);
-    /* The other methods take no weights, so they train on the even sample itself. */
-    bool weighs = dx_method_at(dx_option_choice(shard->options, dx_method_option)) == &dx_learned;
-    DX_TRY(dx_shard_preview(shard, weighs ? dx_divide_up(room, PREVIEW_PARTS) : room, error));
+    bool weighs = dx_method_at(dx_option_choice(shard->options, dx_method_option))->learned;
+    DX_TRY(dx_shard_preview(shard, dx_divide_up(room, PREVIEW_PARTS), error));
     DX_TRY(dx_shard_settle(shard, error));
-    if (weighs)
-        DX_TRY(dx_shard_condense(shard, room, error));
+    DX_TRY(dx_shard_collect(shard, weighs, room, error));
     if (shard->sample)
-        dx_note(shard->options,
-                "training on %zu%s rows that stand for all %zu; the shards sent %zu MB",
-                shard->sample->rows, weighs ? " weighted" : "", shard->all_rows,
-                dx_divide_up(shard->link.received, 1000000));
+        dx_note(shard->options, "the shards sent %zu MB: %zu%s rows that stand for all %zu",
+                dx_divide_up(shard->link.received, 1000000), shard->sample->rows,
+                weighs ? " weighted" : "", shard->all_rows);
     return DX_OK;
 }
 
 /* Leaves `*table` NULL on every shard but the first. */
 static dx_status read_shards(dx_shard *shard, dx_table **table, dx_error *error)
 {
-    dx_status status = dx_link_agree(&shard->link, collect(shard, error), error);
+    dx_status status = dx_link_agree(&shard->link, make_sample(shard, error), error);
     *table = shard->sample;
     dx_table_free(shard->own);
     dx_gather_free(&shard->loader.gather);

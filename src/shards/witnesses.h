@@ -1,6 +1,6 @@
 /* The few rows that a random sample must not miss: those with the least and the greatest number of
- * a column, and the first with each word of a column that has few. They show a rare label or a
- * stray word, and they give a sample the range of the whole. */
+ * a column, and the first with each word of a column that has few. They show a rare label, a
+ * stray word, or that a column is not constant. */
 #ifndef DX_SHARDS_WITNESSES_H
 #define DX_SHARDS_WITNESSES_H
 

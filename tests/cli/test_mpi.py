@@ -106,11 +106,27 @@ def assert_same_model(dendrix, mpi, *arguments):
         "--weight 4 --ignore 2",
         "--all-normal --label state",
         "--method paper --iterations 5",
+        "--method paper --iterations 5 --training-rows 400",
         "--method deterministic",
     ],
 )
 def test_unlike_shards_give_the_model_of_one_process(dendrix, mpi, shards, flags):
     assert_same_model(dendrix, mpi, *shards, *flags.split())
+
+
+@pytest.mark.large
+def test_past_the_usual_sample_the_search_is_still_that_of_one_process(dendrix, mpi, tmp_path):
+    names = []
+    for seed, (copies, anomalies) in enumerate([(100, 0), (200, 1), (1900, 0.2)]):
+        names.append(write_csv(tmp_path / f"{seed}.csv", records(1000, anomalies, seed)))
+        header, rows = (tmp_path / names[-1]).read_text().split("\n", 1)
+        (tmp_path / names[-1]).write_text(f"{header}\n{rows * copies}")
+    train = ["train", *names, "--method", "paper", "--iterations", 2, "-o", "-"]
+    alone = dendrix(*train)
+    out, err = mpi(*train)
+    assert out == alone.stdout
+    for notes in (alone.stderr, err):
+        assert notes.count("a sample of 2097152 of the 2200000 rows") == 1
 
 
 def test_more_files_than_ranks_and_some_empty(dendrix, mpi, shards, tmp_path):
