@@ -71,44 +71,15 @@ typedef struct printer {
     bool json, flagged_only;
 } printer;
 
-static void print_reason(const dx_reason *reason)
-{
-    printf("  %+8.3f  ", reason->part);
-    cli_print_text(stdout, reason->name, 0);
-    if (reason->column) {
-        if (strcmp(reason->column, reason->name) != 0) {
-            fputs(", with ", stdout);
-            cli_print_text(stdout, reason->column, 0);
-        }
-        fputs(reason->word || !isnan(reason->number) ? " = " : " is missing", stdout);
-        if (reason->word)
-            cli_print_text(stdout, reason->word, 0);
-        else if (!isnan(reason->number))
-            printf("%.*g", reason->number == rint(reason->number) ? 15 : 7, reason->number);
-    }
-    printf(strcmp(reason->signal, reason->name) == 0 ? "\n" : "  (%s)\n", reason->signal);
-}
-
 static bool print_row(void *user, const dx_explanation *row)
 {
     const printer *p = user;
     bool anomalous = row->score > dx_model_threshold(p->model);
-    const char *label = dx_model_label(p->model, anomalous);
     if (p->flagged_only && !anomalous)
         return !cli_stop_signal;
-    if (p->json)
-        return dx_explanation_write_json(row, label, cli_stdout(), NULL) == DX_OK &&
-               !cli_stop_signal;
-    cli_clear_progress();
-    printf("row %zu: ", row->row + 1);
-    cli_print_text(stdout, label, 0);
-    printf(", score %.4g, logit %+.3f\n", row->score, row->logit);
-    for (size_t i = 0; i < row->reason_count; i++)
-        print_reason(&row->reasons[i]);
-    if (row->rest != 0)
-        printf("  %+8.3f  all other reasons\n", row->rest);
-    printf("  %+8.3f  base\n", row->base);
-    return !ferror(stdout) && !cli_stop_signal;
+    dx_status status = (p->json ? dx_explanation_write_json : dx_explanation_write_text)(
+        row, dx_model_label(p->model, anomalous), cli_stdout(), NULL);
+    return status == DX_OK && !cli_stop_signal;
 }
 
 static dx_status run(const cli_call *call, dx_error *error)

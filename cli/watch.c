@@ -235,6 +235,8 @@ static dx_status watch(watcher *w, dx_error *error)
     if (w->input.follow || w->state || !path || stat(path, &about) != 0 || !S_ISREG(about.st_mode))
         return follow(w, error);
     dx_status status = dx_stream_feed_file(w->stream, path, error);
+    if (status == DX_CANCELLED)
+        dx_stream_stop(w->stream, NULL);
     return status == DX_OK ? dx_stream_finish(w->stream, error) : status;
 }
 

@@ -212,8 +212,10 @@ DX_API const char *dx_model_label(const dx_model *model, bool anomalous);
 DX_API size_t dx_model_feature_count(const dx_model *model);
 DX_API const char *dx_model_feature_name(const dx_model *model, size_t feature);
 
-/* Writes JSON: the method, threshold and schema, what the search did (with its convergence
- * history) and, where the method explains itself, the columns by importance with their curves. */
+/* Both write JSON: the method, threshold and schema, and what the search did (with its convergence
+ * history). Where the method explains itself, the second adds the columns by importance with their
+ * curves. */
+DX_API dx_status dx_model_summarise(const dx_model *model, dx_sink sink, dx_error *error);
 DX_API dx_status dx_model_describe(const dx_model *model, dx_sink sink, dx_error *error);
 
 /* ---- Scoring ------------------------------------------------------------------------------- */
@@ -290,8 +292,10 @@ DX_API dx_status dx_explain(const dx_model *model, const dx_table *table, const 
 DX_API dx_status dx_explain_file(const dx_model *model, const char *path, const dx_options *options,
                                  dx_explanation_fn receive, void *user, dx_error *error);
 
-/* One line of JSON, with `label` as the verdict. */
+/* One line of JSON, or a few lines for a person, with `label` as the verdict. */
 DX_API dx_status dx_explanation_write_json(const dx_explanation *explanation, const char *label,
+                                           dx_sink sink, dx_error *error);
+DX_API dx_status dx_explanation_write_text(const dx_explanation *explanation, const char *label,
                                            dx_sink sink, dx_error *error);
 
 /* A self-contained HTML page: the columns by importance, and the curve of each. */
@@ -498,7 +502,7 @@ typedef struct dx_shards {
      * every shard. Returning false fails the work. */
     bool (*gather)(void *user, const void *bytes, const size_t *sizes, void *joined, bool to_all);
     void *user;
-    size_t most_rows; /* about how many rows may travel for training; 0 for the default */
+    size_t most_rows; /* past this many rows, only a sample travels; 0 for the default */
 } dx_shards;
 
 /* Makes dx_train_files, dx_compare_files and dx_compare collective: every shard makes the same

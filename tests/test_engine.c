@@ -303,6 +303,50 @@ static void parts_add_up_with_a_constant_base(void **state)
     }
 }
 
+static bool count_explanation(void *count, const dx_explanation *explanation)
+{
+    return explanation->row == (*(size_t *)count)++;
+}
+
+static bool refuse_to_go_on(void *user, const char *stage, double fraction)
+{
+    (void)user;
+    (void)stage;
+    (void)fraction;
+    return false;
+}
+
+static void explaining_a_long_table_can_be_stopped(void **state)
+{
+    (void)state;
+    enum { LONG = 100000 };
+    static const char *const settings[] = {"all-normal", "all-normal ordered"};
+    static const float values[] = {1, 5, 2, 4, 3, 9, 7, 8};
+    for (size_t i = 0; i < DX_COUNT(settings); i++) {
+        dx_error error;
+        dx_options *options = options_from(settings[i]);
+        dx_table *tables[2] = {NULL, NULL};
+        dx_model *model = NULL;
+        assert_ok(dx_table_new(DX_COUNT(values), &tables[0], &error));
+        assert_ok(dx_table_add_numbers(tables[0], "x", (dx_array){values, DX_F32, 4}, &error));
+        assert_ok(dx_table_assign_roles(tables[0], options, &error));
+        assert_ok(dx_train(tables[0], options, &model, &error));
+        assert_ok(dx_table_new(LONG, &tables[1], &error));
+        assert_ok(dx_table_add_numbers(tables[1], "x", (dx_array){values, DX_F32, 0}, &error));
+        size_t counts[2] = {0, 0};
+        assert_ok(dx_explain(model, tables[1], options, count_explanation, &counts[0], &error));
+        dx_options_on_progress(options, refuse_to_go_on, NULL);
+        assert_int_equal(
+            dx_explain(model, tables[1], options, count_explanation, &counts[1], &error),
+            DX_CANCELLED);
+        assert_true(counts[0] == LONG && counts[1] < LONG / 2);
+        dx_model_free(model);
+        dx_table_free(tables[0]);
+        dx_table_free(tables[1]);
+        dx_options_free(options);
+    }
+}
+
 static void restart(run *r, size_t antigens)
 {
     dx_error error;
@@ -421,6 +465,7 @@ int main(void)
         cmocka_unit_test(no_verdict_waits_longer_than_the_model_allows),
         cmocka_unit_test(one_antigen_cannot_taint_another),
         cmocka_unit_test(parts_add_up_with_a_constant_base),
+        cmocka_unit_test(explaining_a_long_table_can_be_stopped),
         cmocka_unit_test(restarts_and_a_full_roster_lose_nothing),
         cmocka_unit_test(a_damaged_or_foreign_state_is_refused),
         cmocka_unit_test(a_flush_marks_only_the_verdicts_that_it_hurries),

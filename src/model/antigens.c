@@ -91,16 +91,7 @@ dx_status dx_predict_antigens(const dx_model *model, const dx_table *table,
                               dx_error *error)
 {
     DX_TRY(check_model(model, error));
-    dx_team *team = NULL;
-    DX_TRY(dx_team_start(options, &team, error));
-    double *scores = malloc((table->rows + 1) * sizeof *scores);
-    dx_status status = scores ? dx_score(model, table, team, scores, error) : dx_no_memory(error);
-    if (status == DX_OK)
-        status =
-            report(&(request){model, receive, user}, &(dx_scored){table, 0, scores, team}, error);
-    free(scores);
-    dx_team_finish(team);
-    return status;
+    return dx_score_table(model, table, options, report, &(request){model, receive, user}, error);
 }
 
 /* Such a model's scores depend on other rows, so the file comes as one batch. */

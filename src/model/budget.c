@@ -38,23 +38,18 @@ static double bar_at(size_t index)
 static dx_status read_choices(dx_budget *budget, bool timed, const dx_options *options,
                               dx_error *error)
 {
-    static const char units[] = "smhd";
-    static const double seconds[] = {1, 60, 3600, 86400};
     if (dx_option_given(options, &known[PER_DAY]))
         budget->per_day = dx_option_number(options, &known[PER_DAY]);
     const char *text = dx_option_text(options, &known[GAP]);
     if (!text)
         return DX_OK;
-    size_t size = strlen(text);
-    const char *unit = size ? strchr(units, text[size - 1]) : NULL;
-    bool is_number = dx_parse_double(text, size - (unit != NULL), &budget->gap);
-    budget->gap *= unit ? seconds[unit - units] : 1;
-    if (!is_number || !(budget->gap >= 0 && budget->gap <= MOST_GAP))
+    bool is_time = false;
+    if (!dx_parse_duration(text, strlen(text), &budget->gap, &is_time) || budget->gap > MOST_GAP)
         return dx_fail(error, DX_BAD_USAGE,
                        "--incident-gap takes a time such as 90s, 5m, 2h or 1d, or a number of rows "
                        "that have no time, not '%.40s'",
                        text);
-    if (unit && !timed)
+    if (is_time && !timed)
         return dx_fail(error, DX_BAD_USAGE,
                        "--incident-gap is a time, but the model's rows have none; give a number of "
                        "rows, or train with --time");

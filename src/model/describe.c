@@ -133,14 +133,30 @@ static json_t *pairs_to_json(const view *model)
     return array;
 }
 
+static json_t *summary_of(const dx_model *model)
+{
+    return json_pack("{ss so so so}", "method", model->method->name, "threshold",
+                     dx_json_number(model->fitted.threshold), "schema",
+                     dx_schema_to_json(&model->schema), "training",
+                     json_deep_copy(model->training));
+}
+
 json_t *dx_model_description(const dx_model *model)
 {
     view rows = view_of(model);
-    return json_pack("{ss so so so so so}", "method", model->method->name, "threshold",
-                     dx_json_number(model->fitted.threshold), "schema",
-                     dx_schema_to_json(&model->schema), "training", json_deep_copy(model->training),
-                     "columns", rows.explainer ? columns_to_json(&rows) : json_null(), "pairs",
-                     pairs_to_json(&rows));
+    json_t *description = summary_of(model);
+    json_t *learned =
+        json_pack("{so so}", "columns", rows.explainer ? columns_to_json(&rows) : json_null(),
+                  "pairs", pairs_to_json(&rows));
+    if (json_object_update_new(description, learned) == 0)
+        return description;
+    json_decref(description);
+    return NULL;
+}
+
+dx_status dx_model_summarise(const dx_model *model, dx_sink sink, dx_error *error)
+{
+    return dx_json_write(summary_of(model), sink, error);
 }
 
 dx_status dx_model_describe(const dx_model *model, dx_sink sink, dx_error *error)

@@ -22,7 +22,7 @@ static dx_status start(dx_engine *engine, size_t antigens, dx_error *error)
         engine->stream = &engine->row_by_row;
         /* Neither changes a verdict, but they give the caller a clock and MCAV. */
         engine->detector.order.timed = engine->detector.order.has_antigens = true;
-    } else if (model->method == &dx_learned_stream) {
+    } else if (model->method->learned) {
         engine->stream = model->fitted.state;
     }
     engine->memory = dx_stream_memory_new(&engine->detector, antigens, &engine->arena);
@@ -139,9 +139,13 @@ dx_status dx_engine_push(dx_engine *engine, const dx_engine_record *record, dx_e
 double dx_engine_score(const dx_engine *engine)
 {
     const dx_population *population = engine->detector.population;
-    if (!population)
-        return dx_stream_score(engine->stream, engine->pulled.pooled);
-    return ((double)engine->pulled.pooled + population->most_votes) / population->cells.samples;
+    float pooled = engine->pulled.pooled;
+    if (population)
+        return ((double)pooled + population->most_votes) / population->cells.samples;
+    if (engine->model->schema.ordered)
+        return dx_stream_score(engine->stream, pooled);
+    return dx_learned_probability(engine->stream->rows,
+                                  (float)dx_stream_logit(engine->stream, pooled));
 }
 
 bool dx_engine_pull(dx_engine *engine, dx_engine_verdict *verdict)

@@ -21,8 +21,7 @@ typedef struct dx_engine_record {
     double time;             /* seconds since 1970, or NaN; it may step back */
     dx_engine_bytes antigen; /* records with none share one; ignored if the model has no antigens */
     dx_engine_bytes peer;
-    dx_engine_bytes
-        attachment; /* the caller's; it comes back with the verdict, and is saved with it */
+    dx_engine_bytes attachment; /* the caller's; it is saved, and comes back with the verdict */
 } dx_engine_record;
 
 /* The texts last until the next push or restore. */
@@ -75,6 +74,9 @@ typedef struct dx_engine_part {
 /* 0 for a method with no parts. */
 size_t dx_engine_part_count(const dx_engine *engine);
 dx_engine_part dx_engine_part_at(const dx_engine *engine, size_t index);
+
+/* A part as a reason. `value` is what was pushed for its feature, if it has one. */
+dx_reason dx_engine_reason(const dx_engine *engine, size_t index, double part, float value);
 
 /* Both are about the verdict last pulled, and hold until the next push. The first fills in a value
  * for each part and returns the base, which with them adds up to the logit. The second gives the

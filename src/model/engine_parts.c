@@ -40,6 +40,23 @@ dx_engine_part dx_engine_part_at(const dx_engine *engine, size_t index)
     return engine->parts[index];
 }
 
+dx_reason dx_engine_reason(const dx_engine *engine, size_t index, double part, float value)
+{
+    const dx_engine_part *named = &engine->parts[index];
+    dx_reason reason = {named->name, named->signal, part, .number = NAN};
+    if (named->feature == SIZE_MAX)
+        return reason;
+    const dx_feature *feature = &engine->model->schema.features[named->feature];
+    reason.column = feature->name;
+    if (feature->kind != DX_CATEGORY)
+        reason.number = value;
+    else if (value >= 0 && value < (float)feature->categories.count)
+        reason.word = dx_word(&feature->categories, (size_t)value);
+    else if (!isnan(value))
+        reason.word = "(unseen)";
+    return reason;
+}
+
 /* Only the highest gauge counts. Returns the place after the last gauge's part. */
 static double *explain_gauges(const dx_stream_model *stream, const float *row, double *part)
 {

@@ -1,105 +1,255 @@
-/* Each row's largest reasons. Rows go through the engine, so streams are explained like tables. */
+/* Each row's largest reasons. Ordered rows go through the engine, one at a time; independent ones
+ * are shared among threads. */
 #include "model/ordered.h"
-#include "signals/stream/stream.h"
+#include "model/score.h"
+#include "signals/stream/memory.h"
 
 #include <math.h>
+
+#define WAVE_REASONS ((size_t)1 << 15) /* so that a wave stays in the cache */
+#define TASK_ROWS ((size_t)64)
+#define RECORDS_PER_STEP ((size_t)1 << 14) /* between reports of progress */
 
 static const dx_option known[] = {{"reasons", DX_OPTION_INTEGER, "N", "5",
                                    "How many reasons to give for each row, or all", 1, 1e9, "all"}};
 const dx_option_group dx_explain_options = DX_OPTION_GROUP("Explaining", DX_FOR_EXPLAINING, known);
 
+typedef struct workspace {
+    double *parts;
+    size_t *largest;
+    float *rows, *terms; /* for independent rows */
+} workspace;
+
+/* Consecutive rows that are explained together. */
+typedef struct wave {
+    size_t first, count; /* in the batch */
+    dx_explanation *explanations;
+    dx_reason *reasons;
+} wave;
+
 typedef struct explaining {
     const dx_model *model;
     const dx_options *options;
-    size_t wanted;
     dx_explanation_fn receive;
     void *user;
+    size_t all_rows; /* of a table; a file reports its own progress */
+    bool stopped;    /* by `receive` */
+
+    dx_engine *engine; /* of ordered rows; it names the parts of the others too */
+    size_t part_count, wanted, wave_rows;
+    workspace *workspaces;
+    wave filling, ready;
     dx_arena arena;
-    double *parts;
-    size_t *largest;
-    dx_reason *reasons;
+
+    /* The batch of independent rows. */
+    const dx_scored *scored;
+    dx_frame frame;
 } explaining;
 
+static dx_status prepare(explaining *e, size_t workers, size_t most_rows, dx_error *error)
+{
+    dx_arena *arena = &e->arena;
+    e->part_count = dx_engine_part_count(e->engine);
+    e->wanted = dx_min(dx_option_integer(e->options, known), e->part_count);
+    e->wave_rows = dx_min(most_rows, dx_max(WAVE_REASONS / (e->wanted + 1), workers * TASK_ROWS));
+    e->workspaces = dx_new(arena, workspace, workers);
+    size_t values = dx_min(most_rows, TASK_ROWS) * e->model->schema.feature_count;
+    for (size_t i = 0; e->workspaces && i < workers; i++)
+        e->workspaces[i] =
+            (workspace){dx_new(arena, double, e->part_count), dx_new(arena, size_t, e->wanted),
+                        dx_new(arena, float, values), dx_new(arena, float, e->part_count)};
+    wave *const waves[] = {&e->filling, &e->ready};
+    for (size_t i = 0; i < DX_COUNT(waves); i++)
+        *waves[i] = (wave){.explanations = dx_new(arena, dx_explanation, e->wave_rows),
+                           .reasons = dx_new(arena, dx_reason, e->wave_rows * e->wanted)};
+    return arena->failed ? dx_no_memory(error) : DX_OK;
+}
+
+/* ---- One row ------------------------------------------------------------------------------- */
+
 /* Lists the largest parts that are not zero, by insertion: few are wanted, and few displace one. */
-static size_t find_largest(const explaining *e, size_t part_count)
+static size_t find_largest(const explaining *e, const double *parts, size_t *largest)
 {
     size_t count = 0;
-    for (size_t i = 0; i < part_count; i++) {
-        double size = fabs(e->parts[i]);
-        if (size <= (count == e->wanted ? fabs(e->parts[e->largest[count - 1]]) : 0))
+    double bar = 0;
+    for (size_t i = 0; i < e->part_count; i++) {
+        double size = fabs(parts[i]);
+        if (size <= bar)
             continue;
         count += count < e->wanted;
         size_t place = count - 1;
-        for (; place > 0 && fabs(e->parts[e->largest[place - 1]]) < size; place--)
-            e->largest[place] = e->largest[place - 1];
-        e->largest[place] = i;
+        for (; place > 0 && fabs(parts[largest[place - 1]]) < size; place--)
+            largest[place] = largest[place - 1];
+        largest[place] = i;
+        bar = count == e->wanted ? fabs(parts[largest[count - 1]]) : 0;
     }
     return count;
 }
 
-/* The model's view of a row has lost unseen words and a large number's last digits, so the value
- * comes from the table while the row is still in it. */
-static void fill_value(const explaining *e, const dx_pulled *pulled, size_t index,
-                       dx_reason *reason)
+/* In four chains, since each addition waits for the last. */
+static double sum_of(const double *values, size_t count)
 {
-    const dx_feature *feature = &e->model->schema.features[index];
-    const dx_column *column = NULL;
-    if (pulled->batch && pulled->row >= pulled->batch_first_row)
-        column = dx_table_column(pulled->batch, feature->name);
-    const dx_words *words = &feature->categories;
-    double value = dx_engine_values(pulled->engine)[index];
-    if (column && column->kind == feature->kind) {
-        dx_column_doubles(column, pulled->row - pulled->batch_first_row, 1, &value);
-        words = &column->words;
-    }
-    reason->column = feature->name;
+    double sums[4] = {0};
+    size_t i = 0;
+    for (; i + 4 <= count; i += 4)
+        for (size_t k = 0; k < 4; k++)
+            sums[k] += values[i + k];
+    for (; i < count; i++)
+        sums[0] += values[i];
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+/* A row as the model saw it, and where it is in a table, if it still is. */
+typedef struct source {
+    const float *values;
+    const dx_table *table; /* or NULL */
+    size_t row;
+} source;
+
+/* The model's view has lost unseen words and a large number's last digits, which the table has. */
+static void restore_value(const dx_feature *feature, source from, dx_reason *reason)
+{
+    const dx_column *column = from.table ? dx_table_column(from.table, feature->name) : NULL;
+    if (!column || column->kind != feature->kind)
+        return;
+    double value = NAN;
+    dx_column_doubles(column, from.row, 1, &value);
     if (feature->kind != DX_CATEGORY)
         reason->number = value;
     else if (value >= 0)
-        reason->word = value < (double)words->count ? dx_word(words, (size_t)value) : "(unseen)";
+        reason->word = dx_word(&column->words, (size_t)value);
 }
 
-static dx_status explain_row(void *user, const dx_pulled *pulled, dx_error *error)
+/* Completes an explanation that has its base, from the parts in the workspace. */
+static void choose_reasons(const explaining *e, const workspace *w, source from, dx_reason *reasons,
+                           dx_explanation *out)
+{
+    out->reasons = reasons;
+    out->reason_count = find_largest(e, w->parts, w->largest);
+    out->logit = out->base;
+    for (size_t i = 0; i < out->reason_count; i++) {
+        size_t index = w->largest[i];
+        size_t feature = dx_engine_part_at(e->engine, index).feature;
+        reasons[i] = dx_engine_reason(e->engine, index, w->parts[index],
+                                      feature == SIZE_MAX ? NAN : from.values[feature]);
+        if (feature != SIZE_MAX)
+            restore_value(&e->model->schema.features[feature], from, &reasons[i]);
+        out->logit += w->parts[index];
+        w->parts[index] = 0;
+    }
+    out->rest = sum_of(w->parts, e->part_count);
+    out->logit += out->rest;
+}
+
+static dx_status carry_on(const explaining *e, size_t done, dx_error *error)
+{
+    if (e->stopped)
+        return dx_fail(error, DX_CANCELLED, "interrupted");
+    return e->all_rows
+               ? dx_progress(e->options, "explaining", (double)done / (double)e->all_rows, error)
+               : DX_OK;
+}
+
+/* ---- Ordered rows -------------------------------------------------------------------------- */
+
+static dx_status explain_record(void *user, const dx_pulled *pulled, dx_error *error)
 {
     explaining *e = user;
-    size_t part_count = dx_engine_part_count(pulled->engine);
-    if (!e->parts) {
-        e->wanted = dx_min(e->wanted, part_count);
-        e->parts = dx_new(&e->arena, double, part_count);
-        e->largest = dx_new(&e->arena, size_t, part_count);
-        e->reasons = dx_new(&e->arena, dx_reason, part_count);
+    if (!e->engine) {
+        e->engine = pulled->engine;
+        DX_TRY(prepare(e, 1, 1, error));
     }
-    if (!e->parts || !e->largest || !e->reasons)
-        return dx_no_memory(error);
-    dx_explanation out = {.row = pulled->row, .score = pulled->score, .reasons = e->reasons};
-    out.logit = out.base = dx_engine_explain(pulled->engine, e->parts);
-    for (size_t i = 0; i < part_count; i++)
-        out.logit += e->parts[i];
-    out.reason_count = find_largest(e, part_count);
-    for (size_t i = 0; i < out.reason_count; i++) {
-        dx_engine_part part = dx_engine_part_at(pulled->engine, e->largest[i]);
-        e->reasons[i] = (dx_reason){part.name, part.signal, e->parts[e->largest[i]], .number = NAN};
-        e->parts[e->largest[i]] = 0;
-        if (part.feature != SIZE_MAX)
-            fill_value(e, pulled, part.feature, &e->reasons[i]);
+    source from = {dx_engine_values(e->engine)};
+    if (pulled->row >= pulled->batch_first_row)
+        from = (source){from.values, pulled->batch, pulled->row - pulled->batch_first_row};
+    dx_explanation out = {pulled->row, pulled->score,
+                          .base = dx_engine_explain(e->engine, e->workspaces->parts)};
+    choose_reasons(e, e->workspaces, from, e->filling.reasons, &out);
+    e->stopped = !e->receive(e->user, &out);
+    return e->stopped || (out.row + 1) % RECORDS_PER_STEP == 0 ? carry_on(e, out.row, error)
+                                                               : DX_OK;
+}
+
+/* ---- Independent rows ---------------------------------------------------------------------- */
+
+static void hand_over(explaining *e)
+{
+    if (e->ready.count == 0)
+        return;
+    bool going = !e->stopped;
+    for (size_t i = 0; going && i < e->ready.count; i++)
+        going = e->receive(e->user, &e->ready.explanations[i]);
+    e->stopped = !going;
+    e->ready.count = 0;
+}
+
+/* The calling thread first hands over the last wave, while the others start on this one. */
+static void explain_rows(void *context, size_t task, size_t worker)
+{
+    explaining *e = context;
+    if (worker == 0)
+        hand_over(e);
+    const dx_model *model = e->model;
+    const workspace *w = &e->workspaces[worker];
+    size_t first = task * TASK_ROWS;
+    size_t count = dx_min(TASK_ROWS, e->filling.count - first);
+    dx_read_rows(&e->frame, e->filling.first + first, count, w->rows);
+    for (size_t i = 0; i < count; i++) {
+        source from = {w->rows + i * model->schema.feature_count, e->scored->table,
+                       e->filling.first + first + i};
+        dx_explanation *out = &e->filling.explanations[first + i];
+        *out = (dx_explanation){
+            e->scored->first_row + from.row, e->scored->scores[from.row],
+            .base = model->method->explainer->parts(model->fitted.state, from.values, w->terms)};
+        for (size_t k = 0; k < e->part_count; k++)
+            w->parts[k] = w->terms[k];
+        choose_reasons(e, w, from, e->filling.reasons + (first + i) * e->wanted, out);
     }
-    for (size_t i = 0; i < part_count; i++)
-        out.rest += e->parts[i];
-    return e->receive(e->user, &out) ? DX_OK : dx_fail(error, DX_CANCELLED, "interrupted");
+}
+
+static dx_status explain_batch(void *user, const dx_scored *scored, dx_error *error)
+{
+    explaining *e = user;
+    size_t rows = scored->table->rows;
+    if (!e->workspaces)
+        DX_TRY(prepare(e, dx_team_size(scored->team), e->all_rows ? rows : SIZE_MAX, error));
+    e->scored = scored;
+    dx_status status = dx_frame_bind(&e->frame, &e->model->schema, scored->table, error);
+    for (size_t first = 0; status == DX_OK && first < rows; first += e->wave_rows) {
+        e->filling.first = first;
+        e->filling.count = dx_min(e->wave_rows, rows - first);
+        dx_team_run(scored->team, dx_divide_up(e->filling.count, TASK_ROWS), explain_rows, e);
+        hand_over(e);
+        wave spent = e->ready;
+        e->ready = e->filling;
+        e->filling = spent;
+        if (first + e->wave_rows >= rows)
+            hand_over(e);
+        status = carry_on(e, first, error);
+    }
+    dx_frame_free(&e->frame);
+    return status;
 }
 
 /* Explains the table, or else the file. */
 static dx_status explain(explaining *e, const dx_table *table, const char *path, dx_error *error)
 {
-    if (!e->model->method->explainer && e->model->method != &dx_learned_stream)
+    const dx_model *model = e->model;
+    if (!model->method->learned)
         return dx_fail(error, DX_BAD_INPUT,
                        "a verdict of --method %s is a vote of cells, and has no parts; train with "
                        "--method learned to explain rows",
-                       e->model->method->name);
-    e->wanted = dx_option_integer(e->options, known);
-    dx_status status = table
-                           ? dx_engine_run_table(e->model, table, explain_row, e, error)
-                           : dx_engine_run_file(e->model, path, e->options, explain_row, e, error);
+                       model->method->name);
+    dx_status status = DX_OK;
+    if (model->schema.ordered) {
+        status = table ? dx_engine_run_table(model, table, explain_record, e, error)
+                       : dx_engine_run_file(model, path, e->options, explain_record, e, error);
+    } else {
+        DX_TRY(dx_engine_new(model, 1, &e->engine, error));
+        status = table ? dx_score_table(model, table, e->options, explain_batch, e, error)
+                       : dx_score_file(model, path, false, e->options, explain_batch, e, error);
+        dx_engine_free(e->engine);
+    }
     dx_arena_free(&e->arena);
     return status;
 }
@@ -107,13 +257,11 @@ static dx_status explain(explaining *e, const dx_table *table, const char *path,
 dx_status dx_explain(const dx_model *model, const dx_table *table, const dx_options *options,
                      dx_explanation_fn receive, void *user, dx_error *error)
 {
-    return explain(&(explaining){model, options, .receive = receive, .user = user}, table, NULL,
-                   error);
+    return explain(&(explaining){model, options, receive, user, table->rows}, table, NULL, error);
 }
 
 dx_status dx_explain_file(const dx_model *model, const char *path, const dx_options *options,
                           dx_explanation_fn receive, void *user, dx_error *error)
 {
-    return explain(&(explaining){model, options, .receive = receive, .user = user}, NULL, path,
-                   error);
+    return explain(&(explaining){model, options, receive, user}, NULL, path, error);
 }

@@ -1,6 +1,5 @@
 #include "model/ordered.h"
 
-#include "signals/learned/learned.h"
 #include "signals/stream/stream.h"
 #include "signals/stream/timeline.h"
 
@@ -10,7 +9,7 @@ static dx_status fit_on_timeline(dx_model *model, dx_training *training, dx_time
                                  dx_error *error)
 {
     const dx_frame *frame = training->frame;
-    bool has_own_cells = model->method == &dx_learned;
+    bool has_own_cells = model->method->learned;
     DX_TRY(dx_timeline_build(timeline, frame, !has_own_cells, training->options, error));
     double *scores = dx_new(&timeline->arena, double, frame->rows);
     if (!scores)
@@ -51,7 +50,7 @@ dx_status dx_ordered_load(dx_model *model, json_t *document, dx_error *error)
     DX_TRY(dx_order_from_json(&model->order, json_object_get(stream, "max_delay"), &model->schema,
                               error));
     DX_TRY(dx_budget_from_json(&model->budget, json_object_get(stream, "incidents"), error));
-    if (model->method == &dx_learned)
+    if (model->method->learned)
         model->method = &dx_learned_stream;
     return model->method->load(json_object_get(document, "parameters"), &model->schema,
                                &model->fitted, error);
@@ -62,7 +61,7 @@ dx_status dx_model_detector(const dx_model *model, dx_arena *arena, dx_detector 
 {
     const dx_method *method = model->method;
     *detector = (dx_detector){0};
-    if (!model->schema.ordered && method == &dx_learned) {
+    if (!model->schema.ordered && method->learned) {
         dx_stream_model alone = {0};
         dx_stream_row_by_row(&alone, model->fitted.state);
         *detector = alone.detector;

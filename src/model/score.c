@@ -167,3 +167,14 @@ dx_status dx_predict_file(const dx_model *model, const char *path, const dx_opti
     return dx_score_file(model, path, false, options, pass_scores, &(receiver){receive, user},
                          error);
 }
+
+dx_status dx_score_table(const dx_model *model, const dx_table *table, const dx_options *options,
+                         dx_scored_fn receive, void *user, dx_error *error)
+{
+    scoring s = {.model = model, .receive = receive, .user = user};
+    DX_TRY(dx_team_start(options, &s.team, error));
+    dx_status status = score_batch(&s, table, 0, error);
+    dx_team_finish(s.team);
+    free(s.scores);
+    return status;
+}

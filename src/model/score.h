@@ -18,4 +18,8 @@ dx_status dx_score_file(const dx_model *model, const char *path, bool with_label
                         const dx_options *options, dx_scored_fn receive, void *user,
                         dx_error *error);
 
+/* The same for a table, which is one batch. */
+dx_status dx_score_table(const dx_model *model, const dx_table *table, const dx_options *options,
+                         dx_scored_fn receive, void *user, dx_error *error);
+
 #endif

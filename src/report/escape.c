@@ -29,6 +29,12 @@ static void put_escaped(dx_writer *out, const char *text, spellings special)
     }
 }
 
+void dx_put_plain(dx_writer *out, const char *text)
+{
+    static spellings none;
+    put_escaped(out, text, none);
+}
+
 void dx_put_html(dx_writer *out, const char *text)
 {
     static spellings special = {

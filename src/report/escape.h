@@ -5,6 +5,8 @@
 
 #include "base/writer.h"
 
+void dx_put_plain(dx_writer *out, const char *text);
+
 /* Safe between tags and inside a quoted attribute. */
 void dx_put_html(dx_writer *out, const char *text);
 

@@ -92,23 +92,6 @@ static clue *clues_of(const dx_incidents *incidents, const dossier *d)
 
 /* ---- Reporting ----------------------------------------------------------------------------- */
 
-static dx_reason reason_for(const dx_schema *schema, dx_engine_part part, clue found)
-{
-    dx_reason reason = {part.name, part.signal, found.mean, .number = NAN};
-    if (part.feature >= schema->feature_count)
-        return reason;
-    const dx_feature *feature = &schema->features[part.feature];
-    float value = found.value;
-    reason.column = feature->name;
-    if (feature->kind != DX_CATEGORY)
-        reason.number = value;
-    else if (value >= 0 && value < (float)feature->categories.count)
-        reason.word = dx_word(&feature->categories, (size_t)value);
-    else if (!isnan(value))
-        reason.word = "(not in training)";
-    return reason;
-}
-
 /* "Neighbours" is no reason for an incident: they are its own records. */
 static size_t choose_reasons(const dx_incidents *incidents, const clue *clues, dx_reason *reasons)
 {
@@ -120,7 +103,7 @@ static size_t choose_reasons(const dx_incidents *incidents, const clue *clues, d
         size_t at = count;
         for (; at > 0 && reasons[at - 1].part < clues[i].mean; at--)
             reasons[at] = reasons[at - 1];
-        reasons[at] = reason_for(&incidents->plan.model->schema, part, clues[i]);
+        reasons[at] = dx_engine_reason(incidents->plan.engine, i, clues[i].mean, clues[i].value);
         count = dx_min(count + 1, MOST_REASONS);
     }
     while (count > 1 && reasons[count - 1].part < LEAST_REASON * reasons[0].part)

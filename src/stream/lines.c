@@ -6,17 +6,19 @@
 #include "signals/stream/memory.h"
 
 #include <float.h>
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
 /* Control characters are escaped, C1 too, for the sake of terminals. Bad UTF-8 becomes U+FFFD. */
 static void put_string(dx_writer *out, const char *text)
 {
-    const char *end = text + strlen(text);
     const char *plain = text;
+    while (*text >= ' ' && *text < 0x7f && *text != '"' && *text != '\\')
+        text++;
+    const char *end = *text ? text + strlen(text) : text;
     dx_put(out, "\"");
     while (text < end) {
         size_t width = dx_utf8_width(text, (size_t)(end - text));
@@ -36,8 +38,9 @@ static void put_string(dx_writer *out, const char *text)
     dx_put(out, "\"");
 }
 
-/* Each of these writes `key`, with its punctuation, and then a value or null. */
-static void put_text(dx_writer *out, const char *key, const char *text)
+/* Each of these writes `key`, with its punctuation, and then a value or null. They are inline so
+ * that the key's length is a constant. */
+static inline void put_text(dx_writer *out, const char *key, const char *text)
 {
     dx_put(out, key);
     if (text && *text)
@@ -46,39 +49,49 @@ static void put_text(dx_writer *out, const char *key, const char *text)
         dx_put(out, "null");
 }
 
-static void put_number(dx_writer *out, const char *key, double value, int digits)
+static inline void put_number(dx_writer *out, const char *key, double value, int digits)
 {
     dx_put(out, key);
     dx_put(out, isfinite(value) ? dx_significant(value, digits).text : "null");
 }
 
-static void put_count(dx_writer *out, const char *key, uint64_t count)
+static inline void put_count(dx_writer *out, const char *key, uint64_t count)
 {
-    char text[24];
-    snprintf(text, sizeof text, "%" PRIu64, count);
+    char text[20];
     dx_put(out, key);
-    dx_put(out, text);
+    dx_put_bytes(out, text, (size_t)(dx_write_whole(text, count, 1) - text));
 }
 
-static void put_id(dx_writer *out, const char *key, uint64_t id)
+static inline void put_id(dx_writer *out, const char *key, uint64_t id)
 {
-    char text[24] = "";
-    if (id)
-        snprintf(text, sizeof text, "%016" PRIx64, id);
+    char text[17] = "";
+    for (size_t i = 0; id && i < 16; i++)
+        text[i] = "0123456789abcdef"[id >> (60 - 4 * i) & 15];
     put_text(out, key, text);
 }
 
 static void put_time(dx_writer *out, const char *key, double seconds)
 {
-    char text[48] = "";
     int64_t micro = dx_time_from_seconds(seconds);
     int64_t fraction = (micro % DX_SECOND + DX_SECOND) % DX_SECOND;
     struct tm parts;
-    if (micro != DX_NO_TIME && gmtime_r(&(time_t){(micro - fraction) / DX_SECOND}, &parts)) {
-        size_t size = strftime(text, sizeof text, "%FT%T", &parts);
-        snprintf(text + size, sizeof text - size, ".%06dZ", (int)fraction);
+    dx_put(out, key);
+    if (micro == DX_NO_TIME || !gmtime_r(&(time_t){(micro - fraction) / DX_SECOND}, &parts)) {
+        dx_put(out, "null");
+        return;
     }
-    put_text(out, key, text);
+    int year = parts.tm_year + 1900;
+    const int fields[] = {abs(year),    parts.tm_mon + 1, parts.tm_mday, parts.tm_hour,
+                          parts.tm_min, parts.tm_sec,     (int)fraction};
+    static const uint8_t widths[] = {4, 2, 2, 2, 2, 2, 6};
+    char text[40] = "\"-";
+    char *end = text + 1 + (year < 0);
+    for (size_t i = 0; i < DX_COUNT(fields); i++) {
+        end = dx_write_whole(end, (uint64_t)fields[i], widths[i]);
+        *end++ = "--T::.Z"[i];
+    }
+    *end++ = '"';
+    dx_put_bytes(out, text, (size_t)(end - text));
 }
 
 static dx_status end_line(dx_writer *out, const dx_carried *carried, size_t count, dx_error *error)
@@ -95,7 +108,8 @@ static dx_status end_line(dx_writer *out, const dx_carried *carried, size_t coun
 
 dx_status dx_verdict_write_json(const dx_verdict *verdict, dx_sink sink, dx_error *error)
 {
-    dx_writer out = {.sink = sink};
+    dx_writer out;
+    dx_writer_start(&out, sink);
     put_count(&out, "{\"event\":\"verdict\",\"row\":", verdict->row);
     put_time(&out, ",\"time\":", verdict->time);
     put_text(&out, ",\"antigen\":", verdict->antigen);
@@ -106,6 +120,15 @@ dx_status dx_verdict_write_json(const dx_verdict *verdict, dx_sink sink, dx_erro
     dx_put(&out, verdict->flushed ? ",\"flushed\":true" : ",\"flushed\":false");
     put_id(&out, ",\"incident\":", verdict->incident);
     return end_line(&out, verdict->carried, verdict->carried_count, error);
+}
+
+/* A value that was kept as a float has only a float's digits, and a large one is given whole. */
+static dx_digits spell_value(double number)
+{
+    if (!isfinite(number))
+        return (dx_digits){"null"};
+    bool was_float = fabs(number) < 0x1p24 && (float)number == number;
+    return was_float ? dx_exact_float((float)number) : dx_exact_double(number);
 }
 
 static void put_reasons(dx_writer *out, const dx_reason *reasons, size_t count, int digits)
@@ -120,8 +143,7 @@ static void put_reasons(dx_writer *out, const dx_reason *reasons, size_t count, 
         if (reason->word)
             put_string(out, reason->word);
         else
-            dx_put(out,
-                   isfinite(reason->number) ? dx_exact_float((float)reason->number).text : "null");
+            dx_put(out, spell_value(reason->number).text);
         dx_put(out, "}");
     }
     dx_put(out, "]");
@@ -129,7 +151,8 @@ static void put_reasons(dx_writer *out, const dx_reason *reasons, size_t count, 
 
 dx_status dx_incident_write_json(const dx_incident *incident, dx_sink sink, dx_error *error)
 {
-    dx_writer out = {.sink = sink};
+    dx_writer out;
+    dx_writer_start(&out, sink);
     put_text(&out, "{\"event\":", incident->closed ? "close" : "open");
     put_id(&out, ",\"id\":", incident->id);
     put_text(&out, ",\"antigen\":", incident->antigen);
@@ -150,7 +173,8 @@ dx_status dx_incident_write_json(const dx_incident *incident, dx_sink sink, dx_e
 dx_status dx_explanation_write_json(const dx_explanation *explanation, const char *label,
                                     dx_sink sink, dx_error *error)
 {
-    dx_writer out = {.sink = sink};
+    dx_writer out;
+    dx_writer_start(&out, sink);
     put_count(&out, "{\"row\":", explanation->row + 1);
     put_text(&out, ",\"label\":", label);
     put_number(&out, ",\"score\":", explanation->score, DBL_DECIMAL_DIG);

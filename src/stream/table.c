@@ -1,8 +1,7 @@
 /* Pushing the rows of a table. */
 #include "io/times.h"
 #include "stream/stream.h"
-
-#include <stdio.h>
+#include "table/unseen.h"
 
 enum { ANTIGEN, PEER, CARRIED };
 
@@ -30,7 +29,6 @@ static void read_block(text_block *block, size_t first, size_t count)
         dx_column_doubles(block->column, first, count, block->numbers);
 }
 
-/* A number is spelled as it is for its key in dx_predict. */
 static dx_span text_at(text_block *block, size_t row)
 {
     const dx_column *column = block->column;
@@ -40,10 +38,7 @@ static dx_span text_at(text_block *block, size_t row)
     size_t code = (size_t)block->codes[row];
     if (column->kind == DX_CATEGORY)
         return (dx_span){dx_word(&column->words, code), dx_word_size(&column->words, code)};
-    if (number >= 0 && number < 0x1p63 && number == floor(number))
-        snprintf(block->digits.text, sizeof block->digits.text, "%lld", (long long)number);
-    else
-        block->digits = dx_exact_double(number);
+    block->digits = dx_spell_name(number);
     return dx_span_of(block->digits.text);
 }
 
@@ -96,6 +91,8 @@ dx_status dx_stream_push_table(dx_stream *stream, const dx_table *table, dx_erro
 {
     pusher p = {0};
     dx_status status = bind(&p, stream, table, error);
+    if (status == DX_OK && stream->counts.records == 0)
+        dx_note_unseen(&p.frame, stream->options);
     for (size_t first = 0; status == DX_OK && first < table->rows; first += DX_CONTEXT_ROWS) {
         status = push_block(&p, stream, first, dx_min(DX_CONTEXT_ROWS, table->rows - first), error);
         if (status == DX_OK && first / DX_CONTEXT_ROWS % 64 == 63)

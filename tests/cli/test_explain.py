@@ -33,6 +33,25 @@ def test_the_parts_add_up_to_the_logit_of_the_score(dendrix, tmp_path, flags, re
         assert row["rest"] == 0 if reasons == "all" else len(parts) <= 2
 
 
+def test_rows_keep_their_order_and_reasons_on_any_number_of_threads(dendrix, tmp_path):
+    dendrix("train", write_flows(tmp_path / "a.csv", 1500), "-o", "m.json")
+    test = write_flows(tmp_path / "b.csv", 20_000, seed=2)
+    one, many = (explain(dendrix, "m.json", test, "--threads", count) for count in (1, 5))
+    assert one == many
+    assert [row["row"] for row in many] == list(range(1, 20_001))
+    lines = (tmp_path / "b.csv").read_text().splitlines()
+    (tmp_path / "last.csv").write_text(f"{lines[0]}\n{lines[-1]}\n")
+    assert explain(dendrix, "m.json", "last.csv") == [many[-1] | {"row": 1}]
+
+
+def test_a_large_number_keeps_its_last_digits(dendrix, tmp_path):
+    path = write_table(tmp_path / "a.csv", ["bytes"], [[i * 37 % 100] for i in range(600)])
+    dendrix("train", path, "--all-normal", "-o", "m.json")
+    path = write_table(tmp_path / "b.csv", ["bytes"], [[12345678901]])
+    assert explain(dendrix, "m.json", path)[0]["reasons"][0]["value"] == 12345678901
+    assert "bytes = 12345678901  (danger)" in dendrix("explain", "m.json", path).stdout
+
+
 def test_the_planted_cause_comes_first(dendrix, tmp_path):
     rows = [[i % 7, f"w{i % 3}", i * 37 % 100, int(i * 37 % 100 > 70)] for i in range(600)]
     write_table(tmp_path / "a.csv", ["noise", "word", "pressure (bar)", "label"], rows)

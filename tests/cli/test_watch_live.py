@@ -177,6 +177,19 @@ def test_stopping_without_a_checkpoint_closes_incidents(site, start):
     assert [i["antigen"] for i in events(output, "close")] == [HOSTS[1]]
 
 
+def test_stopping_halfway_through_a_plain_file_closes_incidents(dendrix, site):
+    log = dendrix.folder / "long.csv"
+    log.write_text(flows(40_000, 2, [(start, 1) for start in range(0, 40_000, 120)]))
+    command = [dendrix.path, "watch", site, log, "--verdicts", "-q"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as watch:
+        output = watch.stdout.readline()  # and the full pipe holds it back
+        watch.terminate()
+        output += watch.stdout.read()
+    assert watch.returncode == -signal.SIGTERM
+    assert len(events(output, "verdict")) < 40_000
+    assert len(events(output, "close")) == len(events(output)) > 0
+
+
 def test_runs_from_a_timer_lose_no_half_written_line(dendrix, site):
     log, text, output = dendrix.folder / "live.csv", "".join(LINES), ""
     for size in (5010, 5010, 70001, len(text)):

@@ -33,6 +33,17 @@ int64_t dx_time_from_seconds(double seconds)
     return fabs(time) < (double)DX_MOST_TIME ? (int64_t)(time + copysign(0.5, time)) : DX_NO_TIME;
 }
 
+bool dx_parse_duration(const char *text, size_t size, double *value, bool *is_time)
+{
+    static const char units[] = {'s', 'm', 'h', 'd'};
+    static const double seconds[] = {1, 60, 3600, 86400};
+    const char *unit = size ? memchr(units, text[size - 1], sizeof units) : NULL;
+    *is_time = unit != NULL;
+    bool is_number = dx_parse_double(text, size - *is_time, value);
+    *value *= unit ? seconds[unit - units] : 1;
+    return is_number && *value >= 0;
+}
+
 static dx_status bind_column(const dx_column **column, const char *name, const dx_table *table,
                              dx_error *error)
 {
@@ -67,20 +78,21 @@ static void read_word_keys(const dx_column *column, size_t first, size_t count, 
     }
 }
 
-/* A whole number has the key of its digits, as it would if it had come as text. */
+dx_digits dx_spell_name(double number)
+{
+    if (number < 0 || number >= 0x1p63 || number != floor(number))
+        return dx_exact_double(number);
+    dx_digits digits;
+    *dx_write_whole(digits.text, (uint64_t)number, 1) = '\0';
+    return digits;
+}
+
 static uint64_t number_key(double number)
 {
     if (isnan(number))
         return 0;
-    if (number < 0 || number >= 0x1p63 || number != floor(number)) {
-        dx_digits digits = dx_exact_double(number);
-        return dx_key(digits.text, strlen(digits.text));
-    }
-    char digits[20];
-    size_t start = sizeof digits;
-    for (uint64_t rest = (uint64_t)number; rest || start == sizeof digits; rest /= 10)
-        digits[--start] = (char)('0' + rest % 10);
-    return dx_key(digits + start, sizeof digits - start);
+    dx_digits digits = dx_spell_name(number);
+    return dx_key(digits.text, strlen(digits.text));
 }
 
 static void read_keys(const dx_column *column, size_t first, size_t count, uint64_t *keys)

@@ -16,6 +16,12 @@ dx_stream_memory dx_stream_memory_new(const dx_detector *detector, size_t antige
 /* Microseconds, or DX_NO_TIME. */
 int64_t dx_time_from_seconds(double seconds);
 
+/* Reads "90s", "5m", "2h" or "1d" as seconds, or a bare number as it is. Neither is negative. */
+bool dx_parse_duration(const char *text, size_t size, double *value, bool *is_time);
+
+/* A number that names an antigen or a peer, as a file would have spelled it. */
+dx_digits dx_spell_name(double number);
+
 #define DX_CONTEXT_ROWS 256
 
 /* The time, antigen and peer of a block of rows. A missing name has key 0. */

@@ -291,6 +291,7 @@ static bool describe(const dx_fitted *fitted, dx_arena *arena, dx_detector *dete
 }
 
 const dx_method dx_learned_stream = {.name = "learned",
+                                     .learned = true,
                                      .fit = dx_stream_fit_model,
                                      .load = load,
                                      .save = save,

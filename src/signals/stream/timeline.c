@@ -30,14 +30,11 @@ static dx_order order_of(const dx_schema *schema)
 
 static bool set_delay(dx_order *order, const char *text, size_t size)
 {
-    static const char units[] = "smhd";
-    static const double seconds[] = {1, 60, 3600, 86400};
-    const char *unit = size ? strchr(units, text[size - 1]) : NULL;
     double value = 0;
-    if (!dx_parse_double(text, size - (unit != NULL), &value) || !(value >= 0))
+    bool is_time = false;
+    if (!dx_parse_duration(text, size, &value, &is_time))
         return false;
-    if (unit) {
-        value *= seconds[unit - units];
+    if (is_time) {
         order->most_time = dx_time_from_seconds(value);
         return value <= MOST_DELAY_SECONDS;
     }
