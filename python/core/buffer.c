@@ -19,11 +19,6 @@ bool buffer_add(buffer *self, const void *bytes, size_t size)
     return true;
 }
 
-bool buffer_add_text(buffer *self, const char *text)
-{
-    return text ? buffer_add(self, text, strlen(text) + 1) : buffer_add(self, "", 1);
-}
-
 static bool write_to_buffer(void *self, const char *bytes, size_t size)
 {
     return buffer_add(self, bytes, size);
@@ -42,8 +37,42 @@ PyObject *buffer_take(buffer *self)
     return bytes;
 }
 
+static int32_t code_of(sheet *self, const char *text)
+{
+    uint32_t hash = 0;
+    uint32_t size = 0;
+    while (text[size])
+        hash = 33 * hash + (unsigned char)text[size++];
+    recent_word *word = &self->recent[(hash * 0x9e3779b1U >> 16) % RECENT_WORDS];
+    if (word->size == size && memcmp(self->words.bytes + word->start, text, size) == 0)
+        return word->code;
+    size_t start = self->words.size;
+    self->words.failed |= self->word_count == INT32_MAX;
+    if (!buffer_add(&self->words, text, size + 1))
+        return -1;
+    *word = (recent_word){start, size, self->word_count++};
+    return word->code;
+}
+
+bool sheet_add_text(sheet *self, const char *text)
+{
+    int32_t code = text && *text ? code_of(self, text) : -1;
+    return buffer_add(&self->codes, &code, sizeof code) && !self->words.failed;
+}
+
 PyObject *sheet_take(sheet *self)
 {
+    if (self->word_count > 0)
+        memset(self->recent, 0, sizeof self->recent);
+    self->word_count = 0;
     PyObject *numbers = buffer_take(&self->numbers);
-    return Py_BuildValue("NN", numbers, buffer_take(&self->texts));
+    PyObject *codes = buffer_take(&self->codes);
+    return Py_BuildValue("NNN", numbers, codes, buffer_take(&self->words));
+}
+
+void sheet_free(sheet *self)
+{
+    free(self->numbers.bytes);
+    free(self->codes.bytes);
+    free(self->words.bytes);
 }

@@ -5,14 +5,28 @@
 /* Taking the GIL can mean a wait for another thread, so it is done no more often than this. */
 #define SECONDS_BETWEEN_SIGNAL_CHECKS 0.05
 
-PyObject *raise_error(const dx_error *error)
+/* Calls a function of _options.py with one of the library's messages. */
+static PyObject *relay(const char *function, const char *message, bool from_files)
 {
-    PyObject *kind = error->status == DX_NO_MEMORY  ? PyExc_MemoryError
-                     : error->status == DX_IO_ERROR ? PyExc_OSError
-                                                    : PyExc_ValueError;
-    PyErr_SetString(kind, error->message);
+    PyObject *module = PyImport_ImportModule("dendrix._options");
+    PyObject *result =
+        module ? PyObject_CallMethod(module, function, "yi", message, from_files) : NULL;
+    Py_XDECREF(module);
+    return result;
+}
+
+static PyObject *raise_failure(const dx_error *error, bool from_files)
+{
+    if (error->status == DX_NO_MEMORY)
+        return PyErr_NoMemory();
+    PyObject *message = relay("respell", error->message, from_files);
+    if (message)
+        PyErr_SetObject(error->status == DX_IO_ERROR ? PyExc_OSError : PyExc_ValueError, message);
+    Py_XDECREF(message);
     return NULL;
 }
+
+PyObject *raise_error(const dx_error *error) { return raise_failure(error, false); }
 
 static double seconds(void)
 {
@@ -40,11 +54,8 @@ static void log_note(void *user, const char *note)
 {
     call *self = user;
     PyEval_RestoreThread(self->thread);
-    PyObject *logging = PyErr_Occurred() ? NULL : PyImport_ImportModule("logging");
-    PyObject *logger = logging ? PyObject_CallMethod(logging, "getLogger", "s", "dendrix") : NULL;
-    Py_XDECREF(logger ? PyObject_CallMethod(logger, "info", "s", note) : NULL);
-    Py_XDECREF(logger);
-    Py_XDECREF(logging);
+    if (!PyErr_Occurred())
+        Py_XDECREF(relay("log_note", note, self->from_files));
     self->thread = PyEval_SaveThread();
 }
 
@@ -85,7 +96,7 @@ PyObject *call_end(call *self, dx_status status)
     PyEval_RestoreThread(self->thread);
     dx_options_free(self->options);
     if (status != DX_OK && !self->output.failed && !PyErr_Occurred())
-        raise_error(&self->error);
+        raise_failure(&self->error, self->from_files);
     return buffer_take(&self->output);
 }
 

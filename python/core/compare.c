@@ -34,6 +34,7 @@ static PyObject *compare_files(PyObject *module, PyObject *arguments)
     PyObject *documents = NULL;
     call run;
     if (paths && call_begin(&run, settings)) {
+        run.from_files = true;
         dx_comparison *comparison = NULL;
         dx_status status = dx_compare_files(paths, count, run.options, &comparison, &run.error);
         documents = end_with_documents(&run, status, comparison);

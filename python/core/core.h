@@ -19,19 +19,32 @@ typedef struct buffer {
 bool buffer_add(buffer *self, const void *bytes, size_t size);
 dx_sink buffer_sink(buffer *self);
 
-/* Adds the text and its NUL. NULL counts as "". */
-bool buffer_add_text(buffer *self, const char *text);
-
 /* Returns the contents as bytes, unless an exception is set, and empties the buffer either way. */
 PyObject *buffer_take(buffer *self);
 
-/* Rows on their way to a data frame: a struct for each, which NumPy reads, and their texts. */
+#define RECENT_WORDS 1024
+
+typedef struct recent_word {
+    size_t start;
+    uint32_t size;
+    int32_t code;
+} recent_word;
+
+/* Rows on their way to a data frame: a struct for each, which NumPy reads, and an int32 for each of
+ * their texts. That indexes `words`, so Python makes a string only for a text that is new. */
 typedef struct sheet {
-    buffer numbers, texts;
+    buffer numbers, codes;
+    buffer words; /* each ends in a NUL */
+    int32_t word_count;
+    recent_word recent[RECENT_WORDS]; /* by hash; a word that was pushed out is listed again */
 } sheet;
 
-/* As buffer_take, for a pair. */
+/* NULL and "" have the code -1. */
+bool sheet_add_text(sheet *self, const char *text);
+
+/* As buffer_take, for the three buffers. */
 PyObject *sheet_take(sheet *self);
+void sheet_free(sheet *self);
 
 /* One call into the library, which runs without the GIL between call_begin and call_end. */
 typedef struct call {
@@ -40,6 +53,7 @@ typedef struct call {
     PyThreadState *thread;
     double signals_checked; /* when, in seconds */
     buffer output;
+    bool from_files; /* so that the column options are parameters, in messages */
 } call;
 
 /* `settings` is NULL or a dict of option names and values. On failure an exception is set. */

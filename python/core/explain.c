@@ -11,8 +11,8 @@ static bool add_part(sheet *out, const dx_explanation *explanation, dx_reason re
     } numbers = {explanation->row, explanation->score, reason.part,
                  reason.column && !reason.word ? reason.number : NAN};
     return buffer_add(&out->numbers, &numbers, sizeof numbers) &&
-           buffer_add_text(&out->texts, reason.name) &&
-           buffer_add_text(&out->texts, reason.signal) && buffer_add_text(&out->texts, reason.word);
+           sheet_add_text(out, reason.name) && sheet_add_text(out, reason.signal) &&
+           sheet_add_text(out, reason.word);
 }
 
 static bool add_explanation(void *out, const dx_explanation *explanation)
@@ -45,7 +45,7 @@ static bool add_types(void *user, const dx_antigen_type *types, size_t count)
             double mcav, k_alpha;
         } numbers = {types[i].rows, types[i].mcav, types[i].k_alpha};
         buffer_add(&out->numbers, &numbers, sizeof numbers);
-        buffer_add_text(&out->texts, types[i].name);
+        sheet_add_text(out, types[i].name);
     }
     return true;
 }

@@ -71,6 +71,12 @@ static PyObject *describe_model(PyObject *module, PyObject *capsule)
     return document(capsule, dx_model_describe);
 }
 
+static PyObject *summarise_model(PyObject *module, PyObject *capsule)
+{
+    (void)module;
+    return document(capsule, dx_model_summarise);
+}
+
 static PyObject *model_html(PyObject *module, PyObject *capsule)
 {
     (void)module;
@@ -149,6 +155,7 @@ PyMethodDef model_functions[] = {{"train", train, METH_VARARGS},
                                  {"parse_model", parse_model, METH_O},
                                  {"write_model", write_model, METH_O},
                                  {"describe_model", describe_model, METH_O},
+                                 {"summarise_model", summarise_model, METH_O},
                                  {"model_html", model_html, METH_O},
                                  {"save_model", save_model, METH_VARARGS},
                                  {"predict", predict, METH_VARARGS},

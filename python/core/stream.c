@@ -31,10 +31,10 @@ static void add_verdict(void *user, const dx_verdict *verdict)
     } numbers = {verdict->row,      verdict->time,      verdict->score,  verdict->mcav,
                  verdict->incident, verdict->anomalous, verdict->flushed};
     buffer_add(&out->numbers, &numbers, sizeof numbers);
-    buffer_add_text(&out->texts, verdict->label);
-    buffer_add_text(&out->texts, verdict->antigen);
+    sheet_add_text(out, verdict->label);
+    sheet_add_text(out, verdict->antigen);
     for (size_t i = 0; i < verdict->carried_count; i++)
-        buffer_add_text(&out->texts, verdict->carried[i].value);
+        sheet_add_text(out, verdict->carried[i].value);
 }
 
 static void add_incident(void *user, const dx_incident *incident)
@@ -48,8 +48,7 @@ static void free_live(PyObject *capsule)
     live *self = PyCapsule_GetPointer(capsule, stream_tag);
     dx_stream_free(self->stream);
     Py_XDECREF(self->model);
-    free(self->verdicts.numbers.bytes);
-    free(self->verdicts.texts.bytes);
+    sheet_free(&self->verdicts);
     free(self->incidents.bytes);
     free(self);
 }

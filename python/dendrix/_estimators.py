@@ -154,7 +154,7 @@ class _Estimator(BaseEstimator):
 
     def history(self) -> pd.DataFrame:
         """The best fitness of the search against the evaluations spent."""
-        search = self._fitted().describe()["training"]["search"]
+        search = self._fitted().summary()["training"]["search"]
         return pd.DataFrame(search["history"] if search else {"evaluations": [], "fitness": []})
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -13,7 +13,7 @@ class Model:
 
     def __init__(self, handle: "_core.Model") -> None:
         self.handle = handle
-        summary = self.describe()
+        summary = self.summary()
         schema = summary["schema"]
         self.method: str = summary["method"]
         self.threshold = float(summary["threshold"])
@@ -30,11 +30,11 @@ class Model:
             [*(f["name"] for f in schema["features"]), *self.roles.values()]
         )
 
-    def describe(self) -> dict[str, Any]:
-        return dict(json.loads(_core.describe_model(self.handle)))
+    def summary(self) -> dict[str, Any]:
+        return dict(json.loads(_core.summarise_model(self.handle)))
 
     def importances(self) -> pd.DataFrame:
-        columns = self.describe()["columns"]
+        columns = json.loads(_core.describe_model(self.handle))["columns"]
         if columns is None:
             raise ValueError(f"only the learned method explains itself, not {self.method!r}")
         return pd.DataFrame(columns, columns=["name", "importance"])

@@ -1,8 +1,10 @@
-"""Turns the library's list of options into parameters, and parameters back into settings."""
+"""The library's options as parameters: in signatures, in settings and in messages."""
 
 import difflib
 import inspect
+import logging
 import os
+import re
 from collections.abc import Collection, Iterable, Mapping
 from numbers import Integral
 from typing import NamedTuple
@@ -32,6 +34,36 @@ OPTIONS = {
 }
 
 
+_PARAMETERS = {option.name: parameter for parameter, option in OPTIONS.items()}
+# Where rows come from memory, these options have no parameter.
+_IN_MEMORY = {"label": "y", "weight": "sample_weight", "all-normal": "DCADetector"}
+# A quotation of the user's data, which stays as it is, or a flag and the word after it.
+_FLAG = re.compile(r"(?<!\w)'.*?'(?!\w)|(?<![\w/-])--([a-z][a-z0-9-]*)( [\w-]+)?")
+_LOGGER = logging.getLogger("dendrix")
+
+
+def respell(message: bytes, from_files: bool = False) -> str:
+    """One of the library's messages, with parameters in place of the command's flags."""
+
+    def rename(found: re.Match[str]) -> str:
+        flag, after = found[1], found[2] or ""
+        if flag not in _PARAMETERS:
+            return found[0]
+        if flag in _IN_MEMORY and not from_files:
+            return _IN_MEMORY[flag] + after
+        parameter = _PARAMETERS[flag]
+        if after[1:] in (*OPTIONS[parameter].choices, "all"):
+            return f"{parameter}={after[1:]!r}"
+        return parameter + ("=" if OPTIONS[parameter].placeholder else "=True") + after
+
+    return _FLAG.sub(rename, message.decode(errors="replace"))
+
+
+def log_note(note: bytes, from_files: bool) -> None:
+    if _LOGGER.isEnabledFor(logging.INFO):
+        _LOGGER.info(respell(note, from_files))
+
+
 def parameters_for(purposes: int) -> list[str]:
     return [name for name, option in OPTIONS.items() if option.purposes & purposes]
 
@@ -52,7 +84,8 @@ def document(introduction: str | None, parameters: Iterable[str]) -> str:
         option = OPTIONS[parameter]
         choices = "{" + ", ".join(map(repr, option.choices)) + "}, " if option.choices else ""
         preset = f" (default: {option.preset})" if option.preset else ""
-        lines += [f"{parameter} : {choices}optional", f"    {option.help}{preset}."]
+        meaning = respell(option.help.encode())
+        lines += [f"{parameter} : {choices}optional", f"    {meaning}{preset}."]
     return "\n".join(lines) + "\n"
 
 

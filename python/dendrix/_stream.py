@@ -34,7 +34,7 @@ _INCIDENT = (
 class Update:
     """What a stream decided in one step. Each frame is built when it is first asked for."""
 
-    def __init__(self, news: tuple[tuple[bytes, bytes], bytes], carried: Sequence[str]) -> None:
+    def __init__(self, news: tuple["_core.Sheet", bytes], carried: Sequence[str]) -> None:
         self._verdicts, self._incidents = news
         self._carried = carried
 

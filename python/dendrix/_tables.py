@@ -14,6 +14,7 @@ from . import _core
 _FEW_ROWS = 32
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 _WORDS = (pd.CategoricalDtype, pd.StringDtype)
+_USUAL = (np.dtype, *_WORDS)
 _NUMERIC_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 
 
@@ -72,6 +73,8 @@ def add_categories(table: "_core.Table", name: str, values: Any) -> None:
     """As in a file, blanks around a word do not count, and an empty one is missing."""
     if isinstance(values.dtype, pd.CategoricalDtype):
         codes, distinct = values.array.codes, values.array.categories
+    elif isinstance(values, np.ndarray) and len(values) == 1 and isinstance(values[0], str):
+        codes, distinct = np.zeros(1, np.int8), values
     else:
         try:
             codes, distinct = pd.factorize(values)
@@ -85,13 +88,14 @@ def add_categories(table: "_core.Table", name: str, values: Any) -> None:
     _core.add_categories(table, name, codes, words)
 
 
-def to_frame(sheet: tuple[bytes, bytes], numbers: np.dtype, texts: Sequence[str]) -> pd.DataFrame:
+def to_frame(sheet: "_core.Sheet", numbers: np.dtype, texts: Sequence[str]) -> pd.DataFrame:
     """Reads the structs and texts that the extension wrote. An empty text is missing."""
-    frame = pd.DataFrame(np.frombuffer(sheet[0], numbers))
-    words = np.array(sheet[1].decode(errors="replace").split("\0")[:-1], dtype=object)
-    words[words == ""] = None
-    named = pd.DataFrame(words.reshape(-1, len(texts)), columns=texts, dtype="string")
-    return pd.concat([frame, named], axis=1)
+    structs = np.frombuffer(sheet[0], numbers)
+    codes = np.frombuffer(sheet[1], np.int32).reshape(-1, len(texts))
+    words = pd.array(sheet[2].decode(errors="replace").split("\0")[:-1], dtype="string")
+    columns: dict[str, Any] = {name: structs[name].copy() for name in numbers.names or ()}
+    columns |= {name: words.take(codes[:, i], allow_fill=True) for i, name in enumerate(texts)}
+    return pd.DataFrame(columns, copy=False)
 
 
 def _string_names(names: Iterable[object]) -> tuple[str, ...] | None:
@@ -197,7 +201,10 @@ class Rows:
     def _from_few_rows(self, names: dict[int, str], keys: Collection[str]) -> "_core.Table":
         """pandas takes longer to hand out each column than to copy a few rows of them all."""
         X = self.data
-        values, dtypes = X.to_numpy(), X.dtypes.tolist()
+        dtypes = X.dtypes.tolist()
+        # to_numpy would convert every category of a categorical column, used or not.
+        one_row = len(X) == 1 and all(isinstance(d, _USUAL) for d in dtypes)
+        values = X.iloc[0].to_numpy()[None] if one_row else X.to_numpy()
         table = _core.new_table(len(values))
         plain = {}
         for i, name in names.items():

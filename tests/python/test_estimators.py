@@ -134,6 +134,27 @@ def test_failures_are_ordinary_exceptions(flows, tmp_path):
         dendrix.load(tmp_path / "cut")
 
 
+@pytest.mark.parametrize(
+    ("parameters", "weighted", "message"),
+    [
+        ({"random_state": -1}, False, "random_state= takes"),
+        ({"method": "paper", "false_alarms": 0.1}, False, "false_alarms= needs method='learned'"),
+        ({"method": "paper"}, True, "sample_weight needs method='learned'"),
+        ({"optimiser": "--seed"}, False, "^optimiser= takes one of .*, not '--seed'$"),
+    ],
+)
+def test_messages_name_parameters_and_leave_the_users_text(flows, parameters, weighted, message):
+    with pytest.raises(ValueError, match=message):
+        DCAClassifier(**parameters).fit(*flows, np.ones(len(flows[1])) if weighted else None)
+
+
+def test_notes_and_help_name_parameters_too(flows, caplog):
+    with caplog.at_level("INFO", "dendrix"):
+        DCAClassifier(cells_per_row=3).fit(*flows)
+    assert "cells_per_row= has no effect on method='learned'" in caplog.messages
+    assert "implies ordered=True" in DCAClassifier.__doc__
+
+
 def test_a_detector_is_evaluated_on_labels_that_it_never_saw(flows):
     X, y = flows
     attack = y == "attack"

@@ -116,3 +116,11 @@ def test_epoch_numbers_count_as_in_a_file(log, convert, unit):
 def test_a_stream_refuses_a_training_parameter(log):
     with pytest.raises(TypeError, match="'false_alarms'"):
         log[1].stream(false_alarms=0.1)
+
+
+def test_many_distinct_texts_each_stay_with_their_row(log):
+    X, model = log
+    names = [f"flow {i % 2500}" if i % 7 else None for i in range(ROWS)]
+    stream = model.stream(carry=["id"])
+    verdicts = joined([stream.push(X.assign(id=names)), stream.finish()], "verdicts")
+    assert verdicts["carried.id"].fillna("").tolist() == [name or "" for name in names]

@@ -99,8 +99,11 @@ def test_columns_match_by_name(flows, fitted, convert):
         fitted.predict(convert(X.drop(columns="bytes")))
 
 
-def test_a_row_scores_the_same_alone(flows, fitted):
-    X, _ = flows
+@pytest.mark.parametrize(
+    "types", [{}, {"service": "category"}, {"service": object}, {"bytes": "Int64"}]
+)
+def test_a_row_scores_the_same_alone(flows, fitted, types):
+    X = flows[0].astype(types)
     alone = [fitted.anomaly_score(X[row : row + 1])[0] for row in range(20)]
     assert_array_equal(alone, fitted.anomaly_score(X)[:20])
 
