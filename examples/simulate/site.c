@@ -196,7 +196,7 @@ static void run_sessions(site *s)
         double soonest = s->session_count ? s->sessions[0].next : INFINITY;
         if (fmin(soonest, fmin(offer, attack)) >= end)
             break;
-        if (soonest <= offer && soonest <= attack) {
+        if (s->session_count && soonest <= offer && soonest <= attack) {
             continue_session(s);
             records++;
         } else if (offer <= attack) {
