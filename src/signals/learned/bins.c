@@ -6,6 +6,7 @@
 #include <math.h>
 
 #define MOST_SORTED ((size_t)8192)
+#define BLOCK ((size_t)2048)
 #define MOST_LEVELS ((size_t)4096)
 #define FEW_CATEGORIES 32 /* with more, one that is seen once is rare */
 /* However rare a class is, it has this share of the say in where the cuts go. */
@@ -19,19 +20,48 @@ typedef struct spectrum {
     float *rows; /* how many of the sample's each stands for */
     float *say;  /* the same, with the rarer class counted up */
     uint64_t *keys;
-    float *column, *frame_column; /* for dx_sample_read */
 } spectrum;
 
 typedef struct binning {
     const dx_sample *sample;
     const dx_fit_kernels *kernels;
     dx_binned *binned;
+    float *columns; /* [worker][row of the frame] */
+
+    /* For the first pass. */
     uint32_t *sorted_rows; /* the rows whose values are sorted */
     size_t sorted_count;
     float class_rows[2], class_say[2]; /* of one sorted row */
     spectrum *spectra;                 /* for each worker */
     uint32_t **counts;                 /* for each feature that is a category */
 } binning;
+
+static const float *read_column(const binning *b, size_t feature, size_t worker)
+{
+    const dx_sample *s = b->sample;
+    float *column = b->columns + worker * s->frame->rows;
+    dx_frame_read(s->frame, feature, 0, s->frame->rows, column);
+    for (size_t row = 0; s->values && row < s->valued_rows; row++)
+        s->values[feature * s->stride + row] = dx_sample_value(s, column, row);
+    return column;
+}
+
+static void fill_bytes(const binning *b, const dx_binned *binned, const float *column)
+{
+    float values[BLOCK];
+    for (size_t first = 0; first < b->sample->rows; first += BLOCK) {
+        size_t count = dx_min(BLOCK, b->sample->rows - first);
+        for (size_t i = 0; i < count; i++)
+            values[i] = dx_sample_value(b->sample, column, first + i);
+        for (size_t i = count; i % DX_LANES; i++)
+            values[i] = 0;
+        if (binned->codes)
+            b->kernels->encode(values, count, binned->cuts, binned->codes + first);
+        else
+            b->kernels->place(values, count, binned->knots, binned->knot_count,
+                              binned->positions + first);
+    }
+}
 
 /* Takes evenly spaced rows of each class; the rarer may have half of the room. */
 static void pick_sorted_rows(binning *b)
@@ -55,14 +85,15 @@ static void pick_sorted_rows(binning *b)
     }
 }
 
-static void find_spectrum(const binning *b, const float *values, spectrum *s)
+static void find_spectrum(const binning *b, const float *column, spectrum *s)
 {
     size_t present = 0;
     for (size_t i = 0; i < b->sorted_count; i++) {
         uint32_t row = b->sorted_rows[i];
-        s->keys[present] = (uint64_t)dx_float_key(dx_within_range(values[row])) << 32 |
+        float x = dx_sample_value(b->sample, column, row);
+        s->keys[present] = (uint64_t)dx_float_key(dx_within_range(x)) << 32 |
                            (b->sample->target[row] > 0.5F ? 1U : 0U);
-        present += isnan(values[row]) ? 0U : 1U;
+        present += isnan(x) ? 0U : 1U;
     }
     dx_sort_keys(s->keys, s->keys + present, present, 32);
     s->has_missing = present < b->sorted_count;
@@ -153,11 +184,10 @@ static void find_quantiles(const spectrum *s, float *quantiles)
     }
 }
 
-static void bin_number(const binning *b, dx_binned *binned, spectrum *s)
+static void bin_number(const binning *b, dx_binned *binned, const float *column, spectrum *s)
 {
     const dx_sample *sample = b->sample;
-    const float *values = s->column;
-    find_spectrum(b, values, s);
+    find_spectrum(b, column, s);
     if (s->count == 0)
         return;
     find_quantiles(s, binned->quantiles);
@@ -167,8 +197,9 @@ static void bin_number(const binning *b, dx_binned *binned, spectrum *s)
     double ranks[DX_KNOTS] = {0};
     place_cuts(s, binned->cuts);
     place_knots(s, binned, ranks);
-    b->kernels->encode(values, sample->rows, binned->cuts, binned->codes);
-    b->kernels->place(values, sample->rows, binned->knots, binned->knot_count, binned->positions);
+    fill_bytes(b, binned, column);
+    if (!binned->positions)
+        return;
     double density[DX_MISSING_POSITION + 1] = {0};
     for (size_t i = 0; i < b->sorted_count; i++) {
         uint32_t row = b->sorted_rows[i];
@@ -185,80 +216,88 @@ static size_t count_at_least(const uint32_t *counts, size_t size, size_t least)
     return found;
 }
 
-static void bin_category(const binning *b, dx_binned *binned, const float *values)
+static void bin_category(const binning *b, dx_binned *binned, const float *column)
 {
-    const size_t rows = b->sample->rows;
+    const dx_sample *s = b->sample;
     const size_t size = binned->category_count;
     uint32_t *counts = b->counts[binned->feature];
-    for (size_t row = 0; row < rows; row++)
-        if (values[row] < (float)size)
-            counts[(size_t)values[row]]++;
+    for (size_t row = 0; row < s->rows; row++) {
+        float x = dx_sample_value(s, column, row);
+        if (x < (float)size)
+            counts[(uint32_t)x]++;
+    }
     size_t least = count_at_least(counts, size, 1) > FEW_CATEGORIES ? 2 : 1;
     while (count_at_least(counts, size, least) > MOST_LEVELS)
         least += least / 2;
     binned->level_count = DX_FIRST_LEVEL;
     for (size_t i = 0; i < size; i++)
         binned->level_of[i] = (uint16_t)(counts[i] < least ? DX_RARE_LEVEL : binned->level_count++);
-    for (size_t row = 0; row < rows; row++) {
-        binned->levels[row] = DX_RARE_LEVEL;
-        if (isnan(values[row]))
-            binned->levels[row] = DX_MISSING_LEVEL;
-        if (values[row] < (float)size)
-            binned->levels[row] = binned->level_of[(size_t)values[row]];
-        binned->varies |= binned->levels[row] != binned->levels[0];
+    for (size_t row = 0; row < s->rows; row++) {
+        float x = dx_sample_value(s, column, row);
+        uint16_t unknown = (uint16_t)(isnan(x) ? DX_MISSING_LEVEL : DX_RARE_LEVEL);
+        binned->levels[row] = x < (float)size ? binned->level_of[(uint32_t)x] : unknown;
     }
+    for (size_t row = 1; !binned->varies && row < s->rows; row++)
+        binned->varies = binned->levels[row] != binned->levels[0];
 }
 
 static void bin_feature(void *context, size_t feature, size_t worker)
 {
     const binning *b = context;
-    spectrum *s = &b->spectra[worker];
-    dx_sample_read(b->sample, feature, s->frame_column, s->column);
+    const float *column = read_column(b, feature, worker);
     if (b->binned[feature].levels)
-        bin_category(b, &b->binned[feature], s->column);
+        bin_category(b, &b->binned[feature], column);
     else
-        bin_number(b, &b->binned[feature], s);
+        bin_number(b, &b->binned[feature], column, &b->spectra[worker]);
 }
 
-/* Either kind of feature takes two bytes a row. */
-static void allocate(binning *b, const dx_schema *schema, dx_arena *arena, dx_arena *scratch)
+static void allocate(binning *b, bool for_curves, dx_arena *arena, dx_arena *scratch)
 {
+    const dx_feature *features = b->sample->frame->schema->features;
     const size_t stride = dx_padded(b->sample->rows);
-    uint16_t *memory = dx_new(arena, uint16_t, b->sample->features * stride);
-    for (size_t i = 0; memory && i < b->sample->features; i++, memory += stride) {
+    size_t categories = 0;
+    for (size_t i = 0; i < b->sample->features; i++)
+        categories += features[i].kind == DX_CATEGORY;
+    uint16_t *levels = dx_new(arena, uint16_t, categories * stride);
+    uint8_t *bytes = dx_new(arena, uint8_t, (b->sample->features - categories) * stride);
+    for (size_t i = 0; levels && bytes && i < b->sample->features; i++) {
         dx_binned *binned = &b->binned[i];
         binned->feature = (uint32_t)i;
-        if (schema->features[i].kind == DX_CATEGORY) {
-            binned->levels = memory;
-            binned->category_count = schema->features[i].categories.count;
+        if (features[i].kind == DX_CATEGORY) {
+            binned->levels = levels;
+            levels += stride;
+            binned->category_count = features[i].categories.count;
             binned->level_of = dx_new(arena, uint16_t, binned->category_count);
             b->counts[i] = dx_new(scratch, uint32_t, binned->category_count);
         } else {
-            binned->codes = (uint8_t *)memory;
-            binned->positions = binned->codes + stride;
+            *(for_curves ? &binned->positions : &binned->codes) = bytes;
+            bytes += stride;
         }
     }
 }
 
-dx_binned *dx_bin_features(const dx_sample *sample, const dx_schema *schema, dx_team *team,
-                           dx_arena *arena)
+static binning start_pass(const dx_sample *sample, dx_binned *binned, dx_team *team,
+                          dx_arena *scratch)
+{
+    return (binning){sample, dx_fit_kernels_for(dx_team_isa(team)), binned,
+                     dx_new(scratch, float, dx_team_size(team) * sample->frame->rows)};
+}
+
+dx_binned *dx_bin_features(const dx_sample *sample, bool for_curves, dx_team *team, dx_arena *arena)
 {
     dx_arena scratch = {0};
     size_t room = dx_min(sample->rows, MOST_SORTED);
-    binning b = {.sample = sample, .kernels = dx_fit_kernels_for(dx_team_isa(team))};
-    b.binned = dx_new(arena, dx_binned, sample->features);
+    binning b = start_pass(sample, dx_new(arena, dx_binned, sample->features), team, &scratch);
+    b.counts = dx_new(&scratch, uint32_t *, sample->features);
+    if (b.binned && b.counts)
+        allocate(&b, for_curves, arena, &scratch);
     b.sorted_rows = dx_new(&scratch, uint32_t, room);
     b.spectra = dx_new(&scratch, spectrum, dx_team_size(team));
-    b.counts = dx_new(&scratch, uint32_t *, sample->features);
     for (size_t i = 0; b.spectra && i < dx_team_size(team); i++)
         b.spectra[i] = (spectrum){.value = dx_new(&scratch, float, room),
                                   .rows = dx_new(&scratch, float, room),
                                   .say = dx_new(&scratch, float, room),
-                                  .keys = dx_new(&scratch, uint64_t, 2 * room),
-                                  .column = dx_new(&scratch, float, dx_padded(sample->rows)),
-                                  .frame_column = dx_new(&scratch, float, sample->frame->rows)};
-    if (b.binned && b.counts)
-        allocate(&b, schema, arena, &scratch);
+                                  .keys = dx_new(&scratch, uint64_t, 2 * room)};
     bool ready = !arena->failed && !scratch.failed;
     if (ready) {
         pick_sorted_rows(&b);
@@ -266,6 +305,31 @@ dx_binned *dx_bin_features(const dx_sample *sample, const dx_schema *schema, dx_
     }
     dx_arena_free(&scratch);
     return ready ? b.binned : NULL;
+}
+
+static void bin_again(void *context, size_t feature, size_t worker)
+{
+    const binning *b = context;
+    dx_binned *binned = &b->binned[feature];
+    bool lacks_codes = binned->varies && binned->positions;
+    if (!lacks_codes && !b->sample->values)
+        return;
+    const float *column = read_column(b, feature, worker);
+    if (lacks_codes) {
+        binned->codes = binned->positions;
+        binned->positions = NULL;
+        fill_bytes(b, binned, column);
+    }
+}
+
+bool dx_bin_for_tables(const dx_sample *sample, dx_binned *binned, dx_team *team)
+{
+    dx_arena scratch = {0};
+    binning b = start_pass(sample, binned, team, &scratch);
+    if (b.columns)
+        dx_team_run(team, sample->features, bin_again, &b);
+    dx_arena_free(&scratch);
+    return b.columns != NULL;
 }
 
 dx_lookup dx_level_lookup(const dx_binned *binned, const float *level_values, dx_arena *arena)

@@ -1,4 +1,4 @@
-/* Each feature of the sample, reduced once to the bytes that every fit reads. */
+/* Each feature of the sample, reduced to the bytes that every fit reads. */
 #ifndef DX_LEARNED_BINS_H
 #define DX_LEARNED_BINS_H
 
@@ -17,8 +17,8 @@ typedef struct dx_binned {
     uint32_t feature;
     bool varies; /* if not, it has no curve and no code */
 
-    /* A number; see kernels.h. */
-    uint8_t *codes, *positions;
+    /* A number; see kernels.h. It has one byte a row: positions for curves, or codes for tables. */
+    uint8_t *positions, *codes; /* one is NULL */
     float cuts[DX_CUTS];
     float knots[DX_KNOTS];
     size_t knot_count;
@@ -31,9 +31,12 @@ typedef struct dx_binned {
     size_t category_count, level_count;
 } dx_binned;
 
-/* One for each feature, or NULL when memory runs out. Also fills in the sample's kept values. */
-dx_binned *dx_bin_features(const dx_sample *sample, const dx_schema *schema, dx_team *team,
+/* Each of these passes over the frame also fills in the sample's values, if it keeps any. The
+ * first gives one item for each feature, or NULL when memory runs out. The second puts codes in
+ * the place of any positions, and false means that memory ran out. */
+dx_binned *dx_bin_features(const dx_sample *sample, bool for_curves, dx_team *team,
                            dx_arena *arena);
+bool dx_bin_for_tables(const dx_sample *sample, dx_binned *binned, dx_team *team);
 
 /* The lookup that gives each category its level's value, or one with no values if `arena` fails. */
 dx_lookup dx_level_lookup(const dx_binned *binned, const float *level_values, dx_arena *arena);

@@ -55,10 +55,11 @@ void dx_learn_contrast(const dx_normals *normals, dx_tables_plan plan, dx_arena 
         target[count + i] = 1;
     }
     dx_logits rows = {2 * count, target, weight, logit};
+    dx_desk desk = dx_desk_for_tables(&plan, rows.rows, &scratch);
     dx_tables *tables =
         scratch.failed ? NULL : dx_tables_start(&plan, rows, binned, promise, features, &scratch);
     if (tables) {
-        dx_tables_grow(tables, plan.most_tables, RATE);
+        dx_tables_grow(tables, plan.most_tables, RATE, &desk);
         dx_tables_export(tables, plan.most_tables, arena, signal);
     }
     arena->failed |= !tables;

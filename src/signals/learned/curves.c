@@ -17,11 +17,10 @@
 struct dx_curves {
     const dx_fit_kernels *kernels;
     const dx_binned *binned;
-    size_t features, count, stride;
+    size_t features, count;
     size_t *first;
     dx_logits rows;
-    float *change; /* of each row's logit along the direction */
-    float *kept_logits;
+    float *change;          /* of each row's logit along the direction */
     float *short_direction; /* as floats */
     double *coefficients, *kept, *variances, *penalties;
     double *ascent, *last_ascent, *direction;
@@ -52,27 +51,17 @@ static void find_variances(dx_curves *c, double total_weight)
     }
 }
 
-dx_curves *dx_curves_start(const dx_sample *sample, const dx_binned *binned, const float *weight,
-                           dx_isa isa, dx_arena *arena)
+dx_curves *dx_curves_start(dx_logits rows, const dx_binned *binned, size_t features, dx_isa isa,
+                           dx_arena *arena)
 {
     dx_curves *c = dx_new(arena, dx_curves, 1);
-    size_t *first = dx_new(arena, size_t, sample->features + 1);
+    size_t *first = dx_new(arena, size_t, features + 1);
     if (!c || !first)
         return NULL;
     first[0] = 1;
-    for (size_t j = 0; j < sample->features; j++)
+    for (size_t j = 0; j < features; j++)
         first[j + 1] = first[j] + coefficient_count(&binned[j]);
-    *c = (dx_curves){dx_fit_kernels_for(isa),
-                     binned,
-                     sample->features,
-                     first[sample->features],
-                     dx_padded(sample->rows),
-                     first,
-                     {sample->rows, sample->target, weight}};
-    float **by_row[] = {&c->rows.logit, &c->rows.gradient, &c->rows.curvature, &c->change,
-                        &c->kept_logits};
-    for (size_t i = 0; i < DX_COUNT(by_row); i++)
-        *by_row[i] = dx_new(arena, float, c->stride);
+    *c = (dx_curves){dx_fit_kernels_for(isa), binned, features, first[features], first, rows};
     double **by_coefficient[] = {&c->coefficients, &c->kept,        &c->variances, &c->penalties,
                                  &c->ascent,       &c->last_ascent, &c->direction};
     for (size_t i = 0; i < DX_COUNT(by_coefficient); i++)
@@ -83,14 +72,12 @@ dx_curves *dx_curves_start(const dx_sample *sample, const dx_binned *binned, con
     if (arena->failed)
         return NULL;
 
-    double total = c->kernels->dot(weight, NULL, NULL, sample->rows);
-    double anomalous = c->kernels->dot(weight, sample->target, NULL, sample->rows);
+    double total = c->kernels->dot(rows.weight, NULL, NULL, rows.rows);
+    double anomalous = c->kernels->dot(rows.weight, rows.target, NULL, rows.rows);
     c->coefficients[0] = dx_log((anomalous + 0.5) / (fmax(total - anomalous, 0) + 0.5));
-    for (size_t row = 0; row < c->stride; row++)
-        c->rows.logit[row] = (float)c->coefficients[0];
+    for (size_t row = 0; row < rows.rows; row++)
+        rows.logit[row] = (float)c->coefficients[0];
     find_variances(c, fmax(total, 1e-9));
-    c->kernels->differentiate(&c->rows);
-    dx_curves_keep(c);
     return c;
 }
 
@@ -162,11 +149,11 @@ static void find_change(dx_curves *c)
         c->shapes[j] = dx_basis_combine(&c->binned[j].basis, c->direction + c->first[j]);
         constant += c->shapes[j].constant;
     }
-    for (size_t row = 0; row < c->stride; row++)
-        c->change[row] = (float)constant;
     for (size_t first = 0; first < c->rows.rows; first += ROW_BLOCK) {
         size_t rows = dx_min(ROW_BLOCK, c->rows.rows - first);
         float *change = c->change + first;
+        for (size_t row = 0; row < dx_divide_up(rows, DX_LANES) * DX_LANES; row++)
+            change[row] = (float)constant;
         for (size_t j = 0; j < c->features; j++) {
             const dx_binned *binned = &c->binned[j];
             if (binned->varies && binned->levels)
@@ -209,8 +196,12 @@ static double search_line(dx_curves *c)
 }
 
 /* Conjugate gradients (Polak-Ribiere) with a diagonal preconditioner. */
-void dx_curves_fit(dx_curves *c, double penalty)
+void dx_curves_fit(dx_curves *c, double penalty, const dx_desk *desk)
 {
+    c->rows.gradient = desk->gradient;
+    c->rows.curvature = desk->curvature;
+    c->change = desk->spare;
+    c->kernels->differentiate(&c->rows);
     set_penalties(c, penalty);
     double loss = c->kernels->log_loss(&c->rows);
     double curvature = c->kernels->dot(c->rows.curvature, NULL, NULL, c->rows.rows);
@@ -236,15 +227,9 @@ void dx_curves_fit(dx_curves *c, double penalty)
     }
 }
 
-const float *dx_curves_logits(const dx_curves *c) { return c->rows.logit; }
-const float *dx_curves_kept_logits(const dx_curves *c) { return c->kept_logits; }
 double dx_curves_bias(const dx_curves *c) { return c->kept[0]; }
 
-void dx_curves_keep(dx_curves *c)
-{
-    memcpy(c->kept, c->coefficients, c->count * sizeof *c->kept);
-    memcpy(c->kept_logits, c->rows.logit, c->stride * sizeof *c->kept_logits);
-}
+void dx_curves_keep(dx_curves *c) { memcpy(c->kept, c->coefficients, c->count * sizeof *c->kept); }
 
 double dx_curves_strength(const dx_curves *c, size_t feature)
 {

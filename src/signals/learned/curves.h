@@ -4,22 +4,21 @@
 #define DX_LEARNED_CURVES_H
 
 #include "signals/learned/bins.h"
+#include "signals/learned/desk.h"
 
 typedef struct dx_curves dx_curves;
 
-/* Learns from the rows with a `weight`, and gives every row a logit. It starts from the share of
- * anomalies alone. Returns NULL when memory runs out. */
-dx_curves *dx_curves_start(const dx_sample *sample, const dx_binned *binned, const float *weight,
-                           dx_isa isa, dx_arena *arena);
+/* Learns from the rows that have a weight, and fills every row's logit, now and after each fit. It
+ * starts from the share of anomalies alone. Returns NULL when memory runs out. */
+dx_curves *dx_curves_start(dx_logits rows, const dx_binned *binned, size_t features, dx_isa isa,
+                           dx_arena *arena);
 
 /* Moves to the best fit under this penalty. Call it with falling penalties: each fit starts from
  * the last, and trusts most the features that mattered in it. */
-void dx_curves_fit(dx_curves *curves, double penalty);
-const float *dx_curves_logits(const dx_curves *curves);
+void dx_curves_fit(dx_curves *curves, double penalty, const dx_desk *desk);
 
 /* Remembers the present fit. The functions below describe the one last remembered. */
 void dx_curves_keep(dx_curves *curves);
-const float *dx_curves_kept_logits(const dx_curves *curves);
 double dx_curves_bias(const dx_curves *curves);
 
 /* The root mean square of a feature's term. */

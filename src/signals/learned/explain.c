@@ -109,18 +109,11 @@ static void split_signal(const dx_learned_model *model, size_t which, const floa
         parts[signal->inputs[i].feature] += by_input[i];
 }
 
-/* A few rows that stand for the sample, with weights that add up to 1. */
-typedef struct panel {
-    size_t rows;
-    float *values; /* [row][feature] */
-    float *weight;
-} panel;
-
 /* Takes rows at even steps of weight within each class, so that a rare class is not missed. */
-static panel draw_panel(const dx_sample *s, dx_arena *arena)
+dx_examples dx_draw_examples(const dx_sample *s, dx_arena *arena)
 {
     size_t room = dx_min(s->valued_rows, 2 * MEASURED_ROWS + 2);
-    panel p = {0, dx_new(arena, float, room * s->features), dx_new(arena, float, room)};
+    dx_examples p = {0, dx_new(arena, float, room * s->features), dx_new(arena, float, room)};
     double totals[2] = {0, 0};
     for (size_t row = 0; row < s->valued_rows; row++)
         totals[s->target[row] > 0.5F] += s->weight[row];
@@ -138,7 +131,8 @@ static panel draw_panel(const dx_sample *s, dx_arena *arena)
     return p;
 }
 
-static void measure_rates(const dx_signal *signal, const panel *p, size_t features, float *rates)
+static void measure_rates(const dx_signal *signal, const dx_examples *p, size_t features,
+                          float *rates)
 {
     const size_t tests = (size_t)signal->table_count * signal->depth;
     for (size_t row = 0; row < p->rows; row++) {
@@ -152,7 +146,7 @@ static void measure_rates(const dx_signal *signal, const panel *p, size_t featur
 }
 
 /* `parts` is room for [row][feature]. */
-static void measure_parts(dx_learned_model *model, size_t which, const panel *p, float *parts)
+static void measure_parts(dx_learned_model *model, size_t which, const dx_examples *p, float *parts)
 {
     const size_t features = model->features;
     dx_account *account = &model->accounts[which];
@@ -171,11 +165,10 @@ static void measure_parts(dx_learned_model *model, size_t which, const panel *p,
     }
 }
 
-void dx_accounts_measure(dx_learned_model *model, const dx_sample *sample, dx_arena *arena)
+void dx_accounts_measure(dx_learned_model *model, const dx_examples *examples, dx_arena *arena)
 {
     dx_arena scratch = {0};
-    panel p = draw_panel(sample, &scratch);
-    float *parts = dx_new(&scratch, float, p.rows * model->features);
+    float *parts = dx_new(&scratch, float, examples->rows * model->features);
     arena->failed |= scratch.failed;
     for (size_t which = 0; which < DX_SIGNALS; which++) {
         const dx_signal *signal = dx_model_signal(model, which);
@@ -185,10 +178,10 @@ void dx_accounts_measure(dx_learned_model *model, const dx_sample *sample, dx_ar
         account->importance = dx_new(arena, float, model->features);
         if (arena->failed)
             break;
-        measure_rates(signal, &p, model->features, account->pass_rates);
+        measure_rates(signal, examples, model->features, account->pass_rates);
         dx_account_complete(account, signal, model->features, arena);
         if (!arena->failed)
-            measure_parts(model, which, &p, parts);
+            measure_parts(model, which, examples, parts);
     }
     dx_arena_free(&scratch);
 }

@@ -33,6 +33,8 @@ typedef struct learning {
     dx_fitted *fitted;
     dx_arena arena;
     dx_sample sample;
+    dx_arena values; /* the sample's */
+    dx_examples examples;
     dx_trials trials;
     dx_objective objective;
     bool objective_given;
@@ -59,10 +61,28 @@ static dx_status prepare(learning *l, dx_error *error)
     l->trials = (dx_trials){training, &l->sample, .seed = seed, .compact = l->compact};
     DX_TRY(dx_trials_start(&l->trials, l->folds != NULL, !isnan(l->objective.false_alarms),
                            &l->arena, error));
-    dx_sample_keep_values(&l->sample, dx_trials_valued_rows(&l->trials), &l->arena);
-    l->trials.binned =
-        dx_bin_features(&l->sample, training->frame->schema, training->team, &l->arena);
-    return l->trials.binned ? DX_OK : dx_no_memory(error);
+    dx_sample_keep_values(&l->sample, dx_trials_valued_rows(&l->trials), &l->values);
+    if (!l->values.failed)
+        l->trials.binned =
+            dx_bin_features(&l->sample, training->classes != NULL, training->team, &l->arena);
+    if (l->trials.binned)
+        l->examples = dx_draw_examples(&l->sample, &l->arena);
+    return l->trials.binned && !l->arena.failed ? DX_OK : dx_no_memory(error);
+}
+
+static void drop_values(learning *l)
+{
+    dx_arena_free(&l->values);
+    l->sample.values = NULL;
+}
+
+/* Few models need the contrast, so the values are read again rather than kept for it. */
+static dx_status try_contrast(learning *l, dx_error *error)
+{
+    dx_sample_keep_values(&l->sample, l->sample.valued_rows, &l->values);
+    if (l->values.failed || !dx_bin_for_tables(&l->sample, l->trials.binned, l->training->team))
+        return dx_no_memory(error);
+    return dx_try_danger(&l->trials, DX_CONTRAST, DX_CONTRAST, error);
 }
 
 static dx_status learn_from_labels(learning *l, dx_error *error)
@@ -70,11 +90,12 @@ static dx_status learn_from_labels(learning *l, dx_error *error)
     const dx_options *options = l->training->options;
     size_t without = dx_option_choice(options, &known[0]);
     dx_held_out *held = &l->trials.held;
+    if (!(without & WITHOUT_DANGER))
+        DX_TRY(dx_try_danger(&l->trials, DX_RARITY, DX_RELATIONS, error));
+    drop_values(l);
     DX_TRY(dx_try_curves(&l->trials, error));
     if (!(without & WITHOUT_TABLES))
         DX_TRY(dx_try_tables(&l->trials, error));
-    if (!(without & WITHOUT_DANGER))
-        DX_TRY(dx_try_danger(&l->trials, DX_RARITY, DX_RELATIONS, error));
     l->blend = dx_blend_fit(held);
     DX_TRY(dx_aim_at_objective(&l->blend, held, &l->objective, error));
     if (l->folds)
@@ -82,7 +103,7 @@ static dx_status learn_from_labels(learning *l, dx_error *error)
     DX_TRY(dx_blend_search(&l->blend, held, &l->objective, options, l->fitted, error));
     if (!dx_fears_the_unknown(&l->blend, held))
         return DX_OK;
-    DX_TRY(dx_try_danger(&l->trials, DX_CONTRAST, DX_CONTRAST, error));
+    DX_TRY(try_contrast(l, error));
     return dx_add_caution(&l->blend, held, &l->objective, error);
 }
 
@@ -143,7 +164,7 @@ static dx_status assemble(learning *l, dx_error *error)
     model->threshold = dx_on_grid((float)fmin(l->blend.threshold, DX_HIGHEST_THRESHOLD));
     if (l->arena.failed || arena->failed)
         return dx_no_memory(error);
-    dx_accounts_measure(model, &l->sample, arena);
+    dx_accounts_measure(model, &l->examples, arena);
     return dx_learned_publish(model, l->fitted, error);
 }
 
@@ -196,6 +217,7 @@ dx_status dx_learned_fit_folds(const dx_training *training, const uint8_t *folds
         note_threshold(&l);
         note_if_empty(&l);
     }
+    drop_values(&l);
     dx_trials_free(&l.trials);
     dx_arena_free(&l.arena);
     return status;

@@ -5,11 +5,30 @@
 #include <string.h>
 
 #define BLOCKS_PER_TASK 16
+#define HIGHEST_LOGIT 1000.0F /* beyond it, either way, a score is 0 or 1 */
+/* Added to a logit, so that its digits are never negative. It is a multiple of the first place. */
+#define LOGIT_SHIFT 2048
 
-static double probability(const dx_learned_model *model, float logit)
+static void tabulate_decays(dx_learned_model *model)
 {
-    (void)model;
-    return 1 / (1 + dx_exp(-(double)logit));
+    double unit = 1.0 / DX_GRID;
+    for (size_t place = 0; place < DX_LOGIT_DIGITS; place++, unit *= DX_LOGIT_BASE)
+        for (size_t digit = 0; digit < DX_LOGIT_BASE; digit++)
+            model->decays[place][digit] =
+                dx_exp((place + 1 == DX_LOGIT_DIGITS ? LOGIT_SHIFT : 0) - (double)digit * unit);
+}
+
+/* 1 / (1 + exp(-logit)), for a logit on the grid. The exponential is a product over the logit's
+ * digits, which is several times as fast as a series. */
+static inline double probability(const dx_learned_model *model, float logit)
+{
+    logit = logit > -HIGHEST_LOGIT ? logit : -HIGHEST_LOGIT;
+    logit = logit < HIGHEST_LOGIT ? logit : HIGHEST_LOGIT;
+    uint32_t digits = (uint32_t)((int32_t)(logit * DX_GRID) + LOGIT_SHIFT * DX_GRID);
+    double decay = 1;
+    for (size_t place = 0; place < DX_LOGIT_DIGITS; place++, digits /= DX_LOGIT_BASE)
+        decay *= model->decays[place][digits % DX_LOGIT_BASE];
+    return 1 / (1 + decay);
 }
 
 static void mark_needs(const dx_signal *signal, bool *needed)
@@ -34,6 +53,7 @@ dx_status dx_learned_publish(dx_learned_model *model, dx_fitted *fitted, dx_erro
         return dx_no_memory(error);
     for (size_t which = 0; which < DX_SIGNALS; which++)
         mark_needs(dx_model_signal(model, which), model->needed);
+    tabulate_decays(model);
     fitted->state = model;
     fitted->threshold = probability(model, model->threshold);
     return DX_OK;

@@ -11,6 +11,10 @@
 /* Scores of higher logits are too close to 1 for a double to tell apart. */
 #define DX_HIGHEST_THRESHOLD 25.0F
 
+/* A logit is a whole number of 1 / DX_GRID, and four digits of it are all that a score can tell. */
+#define DX_LOGIT_DIGITS 4
+#define DX_LOGIT_BASE 64
+
 enum { DX_EVIDENCE, DX_DANGER, DX_SIGNALS };
 
 /* How one signal is split among the features. */
@@ -32,6 +36,7 @@ typedef struct dx_learned_model {
     /* These follow from the scorer. */
     bool *needed; /* of each feature */
     dx_lanes lanes;
+    double decays[DX_LOGIT_DIGITS][DX_LOGIT_BASE]; /* exp(-logit) for each digit in each place */
 } dx_learned_model;
 
 static inline const dx_signal *dx_model_signal(const dx_learned_model *model, size_t which)
@@ -55,8 +60,18 @@ size_t dx_learned_pairs(const void *state, dx_interaction *pairs, size_t most);
 /* The mean of a table if its tests pass independently, at these rates. */
 double dx_table_mean(const float *cells, const float *rates, size_t depth);
 
-/* Measures the accounts of a new model on its sample. */
-void dx_accounts_measure(dx_learned_model *model, const dx_sample *sample, dx_arena *arena);
+/* A few rows that stand for the sample, with weights that add up to 1. */
+typedef struct dx_examples {
+    size_t rows;
+    float *values; /* [row][feature] */
+    float *weight;
+} dx_examples;
+
+/* Draws among the rows whose values the sample keeps. */
+dx_examples dx_draw_examples(const dx_sample *sample, dx_arena *arena);
+
+/* Measures the accounts of a new model. */
+void dx_accounts_measure(dx_learned_model *model, const dx_examples *examples, dx_arena *arena);
 
 /* Works out what follows from the stored members of one account. */
 void dx_account_complete(dx_account *account, const dx_signal *signal, size_t features,

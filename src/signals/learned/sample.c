@@ -291,14 +291,6 @@ void dx_sample_keep_values(dx_sample *sample, size_t rows, dx_arena *arena)
     sample->values = dx_new(arena, float, (sample->features * sample->stride));
 }
 
-void dx_sample_read(const dx_sample *sample, size_t feature, float *scratch, float *values)
-{
-    dx_frame_read(sample->frame, feature, 0, sample->frame->rows, scratch);
-    for (size_t i = 0; i < sample->rows; i++)
-        values[i] = scratch[sample->source[i]] + 0.0F; /* one zero, as in the hash */
-    memcpy(sample->values + feature * sample->stride, values, sample->valued_rows * sizeof *values);
-}
-
 static bool lay_out(drawing *d, double scale, dx_arena *arena)
 {
     dx_sample *s = d->sample;

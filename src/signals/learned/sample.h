@@ -20,20 +20,24 @@ typedef struct dx_sample {
     size_t anomalous_rows; /* those with a target above one half */
     double anomaly_share;  /* of the weight */
 
-    /* Most of the work needs only bins, so values are kept for just the first rows. */
+    /* Only danger needs more than bins, so values are kept for just the first rows, and only while
+     * it is learned. */
     size_t valued_rows, stride;
-    float *values; /* [feature][stride] */
+    float *values; /* [feature][stride], or NULL */
 } dx_sample;
 
 /* If `folds` gives each row's fold, in rising order, the sample is the frame itself. */
 dx_status dx_sample_draw(const dx_training *training, const uint8_t *folds, uint64_t seed,
                          dx_arena *arena, dx_sample *sample, dx_error *error);
 
-/* Makes room for the values of the first `rows`; dx_sample_read fills it. */
+/* Makes room for the values of the first `rows`; the next pass of bins.h fills it. */
 void dx_sample_keep_values(dx_sample *sample, size_t rows, dx_arena *arena);
 
-/* Reads one feature of every row. `scratch` is room for one of the frame's columns. */
-void dx_sample_read(const dx_sample *sample, size_t feature, float *scratch, float *values);
+/* One row's value, out of a whole column of the frame. There is one zero, as in the hash. */
+static inline float dx_sample_value(const dx_sample *sample, const float *column, size_t row)
+{
+    return column[sample->source[row]] + 0.0F;
+}
 
 /* The length of an array for this many rows: whole vectors, and one to spare. */
 size_t dx_padded(size_t rows);

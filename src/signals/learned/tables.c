@@ -29,9 +29,7 @@ struct dx_tables {
     input *inputs;
     size_t input_count, count;
     table *tables;
-    dx_panel panel;
-    float *noise, *need;
-    uint8_t *cells;
+    float *noise;
 };
 
 /* Puts a category's levels in order of their share of anomalies, so that a cut can split them. */
@@ -100,23 +98,9 @@ dx_tables *dx_tables_start(const dx_tables_plan *plan, dx_logits rows, const dx_
     dx_tables *t = dx_new(arena, dx_tables, 1);
     if (!t)
         return NULL;
-    size_t stride = dx_padded(rows.rows);
-    size_t room = dx_padded(dx_min(rows.rows, plan->drawn_rows * 3 / 2 + 256));
     *t = (dx_tables){*plan, rows};
-    t->rows.gradient = dx_new(arena, float, stride);
-    t->rows.curvature = dx_new(arena, float, stride);
     t->tables = dx_new(arena, table, plan->most_tables);
     t->noise = dx_new(arena, float, 2 * DX_NOISE);
-    t->need = dx_new(arena, float, stride);
-    t->cells = dx_new(arena, uint8_t, stride);
-    t->panel =
-        (dx_panel){.room = room,
-                   .drawn = dx_new(arena, uint32_t, room),
-                   .slopes = dx_new(arena, dx_slope, room),
-                   .bins = dx_new(arena, uint8_t, room * DX_LANES),
-                   .columns_of_bins = dx_new(arena, uint8_t, room * DX_LANES),
-                   .cells = dx_new(arena, uint8_t, room),
-                   .histograms = dx_new(arena, float, (DX_PANEL_BINS * DX_LANES) << plan->depth)};
     choose_inputs(t, binned, promise, features, arena);
     if (arena->failed)
         return NULL;
@@ -125,8 +109,23 @@ dx_tables *dx_tables_start(const dx_tables_plan *plan, dx_logits rows, const dx_
     return t;
 }
 
+dx_desk dx_desk_for_tables(const dx_tables_plan *plan, size_t rows, dx_arena *arena)
+{
+    dx_desk desk = dx_desk_new(rows, arena);
+    size_t room = dx_padded(dx_min(rows, plan->drawn_rows * 3 / 2 + 256));
+    desk.panel =
+        (dx_panel){.room = room,
+                   .drawn = dx_new(arena, uint32_t, room),
+                   .slopes = dx_new(arena, dx_slope, room),
+                   .bins = dx_new(arena, uint8_t, room * DX_LANES),
+                   .columns_of_bins = dx_new(arena, uint8_t, room * DX_LANES),
+                   .cells = dx_new(arena, uint8_t, room),
+                   .histograms = dx_new(arena, float, (DX_PANEL_BINS * DX_LANES) << plan->depth)};
+    return desk;
+}
+
 /* Fills the panel's columns at random, favouring the inputs that gained most of late. */
-static void choose_columns(dx_tables *t, uint8_t *chosen)
+static void choose_columns(dx_tables *t, dx_panel *panel, uint8_t *chosen)
 {
     dx_random *random = &t->plan.random;
     double mean = 1e-30;
@@ -147,10 +146,10 @@ static void choose_columns(dx_tables *t, uint8_t *chosen)
         count = dx_min(count + 1, DX_LANES);
         t->inputs[i].gain *= MEMORY;
     }
-    t->panel.columns = count;
+    panel->columns = count;
     for (size_t column = 0; column < count; column++) {
-        t->panel.codes[column] = t->inputs[chosen[column]].codes;
-        t->panel.shift[column] = (uint8_t)dx_random_below(random, DX_CODES_PER_BIN);
+        panel->codes[column] = t->inputs[chosen[column]].codes;
+        panel->shift[column] = (uint8_t)dx_random_below(random, DX_CODES_PER_BIN);
     }
 }
 
@@ -176,7 +175,7 @@ static void fill_cells(double (*totals)[2], size_t depth, float ridge, float rat
         cells[cell] = rate * (float)fmax(-8, fmin(values[cell], 8));
 }
 
-static void add_table(dx_tables *t, table *added, float rate)
+static void add_table(dx_tables *t, table *added, float rate, dx_desk *desk)
 {
     const dx_table_kernels *kernels = dx_table_kernels_for(t->plan.isa);
     const size_t depth = t->plan.depth;
@@ -185,23 +184,26 @@ static void add_table(dx_tables *t, table *added, float rate)
     double totals[CELLS][2];
     dx_fit_kernels_for(t->plan.isa)->differentiate(&t->rows);
     const float *noise = t->noise + dx_random_below(&t->plan.random, DX_NOISE);
-    kernels->draw(&t->rows, (float)t->plan.drawn_rows, noise, t->need, &t->panel);
-    choose_columns(t, chosen);
-    kernels->choose_tests(&t->panel, depth, t->plan.ridge, tests);
+    kernels->draw(&t->rows, (float)t->plan.drawn_rows, noise, desk->spare, &desk->panel);
+    choose_columns(t, &desk->panel, chosen);
+    kernels->choose_tests(&desk->panel, depth, t->plan.ridge, tests);
     for (size_t k = 0; k < depth; k++) {
         added->input[k] = chosen[tests[k].column];
         added->code[k] = tests[k].code;
         t->inputs[added->input[k]].gain += tests[k].gain;
     }
-    kernels->sum_cells(&t->rows, tests, depth, t->cells, totals);
+    uint8_t *cells = (uint8_t *)desk->spare;
+    kernels->sum_cells(&t->rows, tests, depth, cells, totals);
     fill_cells(totals, depth, t->plan.ridge, rate, added->cells);
-    kernels->add_cells(t->cells, added->cells, t->rows.rows, t->rows.logit);
+    kernels->add_cells(cells, added->cells, t->rows.rows, t->rows.logit);
 }
 
-void dx_tables_grow(dx_tables *t, size_t count, float rate)
+void dx_tables_grow(dx_tables *t, size_t count, float rate, dx_desk *desk)
 {
+    t->rows.gradient = desk->gradient;
+    t->rows.curvature = desk->curvature;
     while (t->input_count > 0 && t->count < dx_min(count, t->plan.most_tables))
-        add_table(t, &t->tables[t->count++], rate);
+        add_table(t, &t->tables[t->count++], rate, desk);
 }
 
 static dx_lookup export_input(const input *in, dx_arena *arena)

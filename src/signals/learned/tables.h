@@ -7,6 +7,7 @@
 
 #include "base/random.h"
 #include "signals/learned/bins.h"
+#include "signals/learned/desk.h"
 
 typedef struct dx_tables dx_tables;
 
@@ -24,9 +25,11 @@ typedef struct dx_tables_plan {
 dx_tables *dx_tables_start(const dx_tables_plan *plan, dx_logits rows, const dx_binned *binned,
                            const double *promise, size_t features, dx_arena *arena);
 
+dx_desk dx_desk_for_tables(const dx_tables_plan *plan, size_t rows, dx_arena *arena);
+
 /* Adds tables until there are `count`, or none if no feature varies. Each takes the share
  * `rate` of its Newton step. */
-void dx_tables_grow(dx_tables *tables, size_t count, float rate);
+void dx_tables_grow(dx_tables *tables, size_t count, float rate, dx_desk *desk);
 
 /* Fills the signal's inputs and tables with the first `count`. */
 void dx_tables_export(const dx_tables *tables, size_t count, dx_arena *arena, dx_signal *signal);

@@ -41,6 +41,10 @@
 /* One step of every trial. */
 typedef struct step {
     dx_trials *trials;
+    void (*task)(const struct step *s, dx_trial *trial, dx_desk *desk);
+    dx_arena scratch;
+    dx_desk desks[DX_FOLDS + 1];
+    float *logits[DX_FOLDS + 1]; /* of each trial's latest curves */
     double penalty;
     size_t tables;
     float rate;
@@ -48,6 +52,15 @@ typedef struct step {
 } step;
 
 static dx_isa isa_of(const dx_trials *t) { return dx_team_isa(t->training->team); }
+
+static size_t desk_count(const dx_trials *t)
+{
+    return dx_min(t->count, dx_team_size(t->training->team));
+}
+static size_t index_of(const dx_trials *t, const dx_trial *trial)
+{
+    return (size_t)(trial - t->trials);
+}
 
 static size_t folds_to_hold_out(const dx_sample *s, bool exact_rate)
 {
@@ -63,11 +76,12 @@ static size_t folds_to_hold_out(const dx_sample *s, bool exact_rate)
 
 static void add_trial(dx_trials *t, size_t first, size_t end, dx_arena *arena)
 {
-    dx_trial *trial = &t->trials[t->count++];
-    *trial = (dx_trial){.first = first, .end = end};
-    trial->weight = dx_new(arena, float, dx_padded(t->sample->rows));
-    for (size_t row = 0; trial->weight && row < t->sample->rows; row++)
-        trial->weight[row] = row >= first && row < end ? 0 : t->sample->weight[row];
+    const dx_sample *s = t->sample;
+    float *weight = first < end ? dx_new(arena, float, dx_padded(s->rows)) : NULL;
+    for (size_t row = 0; weight && row < s->rows; row++)
+        weight[row] = row >= first && row < end ? 0 : s->weight[row];
+    t->trials[t->count++] =
+        (dx_trial){.first = first, .end = end, .weight = weight ? weight : s->weight};
 }
 
 dx_status dx_trials_start(dx_trials *t, bool every_fold, bool exact_rate, dx_arena *arena,
@@ -113,11 +127,19 @@ void dx_trials_free(dx_trials *t)
         dx_arena_free(&t->trials[i].arena);
 }
 
-static dx_status run(step *s, dx_task_fn task, const char *stage, dx_error *error)
+static void work_at_desk(void *context, size_t desk, size_t worker)
+{
+    (void)worker;
+    step *s = context;
+    for (size_t i = desk; i < s->trials->count; i += desk_count(s->trials))
+        s->task(s, &s->trials->trials[i], &s->desks[desk]);
+}
+
+static dx_status run(step *s, const char *stage, dx_error *error)
 {
     dx_trials *t = s->trials;
     DX_TRY(dx_progress(t->training->options, stage, -1, error));
-    dx_team_run(t->training->team, t->count, task, s);
+    dx_team_run(t->training->team, desk_count(t), work_at_desk, s);
     for (size_t i = 0; i < t->count; i++)
         if (t->trials[i].arena.failed)
             return dx_no_memory(error);
@@ -154,40 +176,65 @@ static void keep_reports(dx_trials *t, dx_blend_source source)
     t->held.present[source] = true;
 }
 
-static void fit_curves(void *context, size_t index, size_t worker)
+static void fit_curves(const step *s, dx_trial *trial, dx_desk *desk)
 {
-    (void)worker;
-    const step *s = context;
     dx_trials *t = s->trials;
-    dx_trial *trial = &t->trials[index];
+    dx_logits rows = {t->sample->rows, t->sample->target, trial->weight,
+                      s->logits[index_of(t, trial)]};
     if (!trial->curves)
         trial->curves =
-            dx_curves_start(t->sample, t->binned, trial->weight, isa_of(t), &trial->arena);
+            dx_curves_start(rows, t->binned, t->sample->features, isa_of(t), &trial->arena);
     if (!trial->curves)
         return;
-    dx_curves_fit(trial->curves, s->penalty);
-    report(t, trial, dx_curves_logits(trial->curves));
+    dx_curves_fit(trial->curves, s->penalty, desk);
+    report(t, trial, rows.logit);
+}
+
+static void keep_curves(const step *s, dx_trial *trial, dx_desk *desk)
+{
+    (void)desk;
+    const dx_trials *t = s->trials;
+    dx_curves_keep(trial->curves);
+    memcpy(trial->logits, s->logits[index_of(t, trial)], t->sample->rows * sizeof(float));
+}
+
+static dx_status lower_penalty(step *s, dx_error *error)
+{
+    dx_trials *t = s->trials;
+    double best = INFINITY;
+    for (int i = 0; i < PENALTY_STEPS; i++) {
+        s->task = fit_curves;
+        DX_TRY(run(s, "curves", error));
+        double loss = t->held.kernels->log_loss(&t->held.rows);
+        if (i > 0 && !(loss < best))
+            break;
+        keep_reports(t, DX_CURVES);
+        s->task = keep_curves;
+        DX_TRY(run(s, "curves", error));
+        /* Gains are small at first too, while the penalty outweighs a few rows. */
+        if (loss > best * (1 - LEAST_CURVE_GAIN) && s->penalty < 0.01 * (double)t->sample->rows)
+            break;
+        best = loss;
+        s->penalty *= PENALTY_STEP;
+    }
+    return DX_OK;
 }
 
 dx_status dx_try_curves(dx_trials *t, dx_error *error)
 {
     step s = {t, .penalty = FIRST_PENALTY};
-    double best = INFINITY;
-    for (int i = 0; i < PENALTY_STEPS; i++) {
-        DX_TRY(run(&s, fit_curves, "curves", error));
-        double loss = t->held.kernels->log_loss(&t->held.rows);
-        if (i > 0 && !(loss < best))
-            break;
-        keep_reports(t, DX_CURVES);
-        for (size_t k = 0; k < t->count; k++)
-            dx_curves_keep(t->trials[k].curves);
-        /* Gains are small at first too, while the penalty outweighs a few rows. */
-        if (loss > best * (1 - LEAST_CURVE_GAIN) && s.penalty < 0.01 * (double)t->sample->rows)
-            break;
-        best = loss;
-        s.penalty *= PENALTY_STEP;
+    const size_t rows = t->sample->rows;
+    for (size_t i = 0; i < t->count; i++) {
+        t->trials[i].logits = dx_new(&t->trials[i].arena, float, dx_padded(rows));
+        s.scratch.failed |= t->trials[i].arena.failed;
     }
-    return DX_OK;
+    for (size_t i = 0; i < t->count; i++)
+        s.logits[i] = dx_new(&s.scratch, float, dx_padded(rows));
+    for (size_t i = 0; i < desk_count(t); i++)
+        s.desks[i] = dx_desk_new(rows, &s.scratch);
+    dx_status status = s.scratch.failed ? dx_no_memory(error) : lower_penalty(&s, error);
+    dx_arena_free(&s.scratch);
+    return status;
 }
 
 /* More rows bear deeper tables. */
@@ -210,59 +257,66 @@ static float table_rate(const dx_trials *t, size_t tables)
     return (float)(t->compact ? most : fmin(FIRST_RATE + RATE_STEP * (double)tables, most));
 }
 
-static void start_tables(dx_trials *t, size_t index)
+static void start_tables(dx_trials *t, dx_trial *trial)
 {
     const dx_sample *sample = t->sample;
-    dx_trial *trial = &t->trials[index];
     double *promise = dx_new(&trial->arena, double, sample->features);
-    trial->logits = dx_new(&trial->arena, float, dx_padded(sample->rows));
     if (trial->arena.failed)
         return;
     for (size_t j = 0; j < sample->features; j++)
         promise[j] = dx_curves_strength(trial->curves, j);
-    const float *curves = dx_curves_kept_logits(trial->curves);
     for (size_t row = 0; row < sample->rows; row++)
-        trial->logits[row] = DX_HEAD_START * curves[row] + t->table_bias;
-    dx_tables_plan plan = plan_tables(t, sample->rows, 0x7ab1e0 + index);
+        trial->logits[row] = DX_HEAD_START * trial->logits[row] + t->table_bias;
+    dx_tables_plan plan = plan_tables(t, sample->rows, 0x7ab1e0 + index_of(t, trial));
     dx_logits rows = {sample->rows, sample->target, trial->weight, trial->logits};
     trial->tables =
         dx_tables_start(&plan, rows, t->binned, promise, sample->features, &trial->arena);
 }
 
-static void grow_tables(void *context, size_t index, size_t worker)
+static void grow_tables(const step *s, dx_trial *trial, dx_desk *desk)
 {
-    (void)worker;
-    const step *s = context;
-    dx_trial *trial = &s->trials->trials[index];
     if (!trial->tables)
-        start_tables(s->trials, index);
+        start_tables(s->trials, trial);
     if (!trial->tables)
         return;
-    dx_tables_grow(trial->tables, s->tables, s->rate);
+    dx_tables_grow(trial->tables, s->tables, s->rate, desk);
     report(s->trials, trial, trial->logits);
 }
 
-dx_status dx_try_tables(dx_trials *t, dx_error *error)
+static dx_status add_tables(step *s, size_t most, dx_error *error)
 {
-    const double share = fmax(1e-9, fmin(t->sample->anomaly_share, 1 - 1e-9));
-    t->table_bias = (1 - DX_HEAD_START) * (float)dx_log(share / (1 - share));
+    dx_trials *t = s->trials;
     size_t patience = TABLE_PATIENCE + (t->sample->rows < FEW_ROWS ? TABLE_STEP : 0);
-    step s = {t};
     double best = INFINITY;
-    while (s.tables < plan_tables(t, t->sample->rows, 0).most_tables &&
-           s.tables < t->table_count + patience) {
-        s.rate = table_rate(t, s.tables);
-        s.tables += TABLE_STEP;
-        DX_TRY(run(&s, grow_tables, "tables", error));
+    while (s->tables < most && s->tables < t->table_count + patience) {
+        s->rate = table_rate(t, s->tables);
+        s->tables += TABLE_STEP;
+        DX_TRY(run(s, "tables", error));
         double loss = reported_loss(t);
-        size_t steps = (s.tables - t->table_count) / TABLE_STEP;
+        size_t steps = (s->tables - t->table_count) / TABLE_STEP;
         if (loss < best * (1 - LEAST_TABLE_GAIN * (double)steps)) {
             best = loss;
-            t->table_count = s.tables;
+            t->table_count = s->tables;
             keep_reports(t, DX_TABLES);
         }
     }
     return DX_OK;
+}
+
+dx_status dx_try_tables(dx_trials *t, dx_error *error)
+{
+    if (!dx_bin_for_tables(t->sample, t->binned, t->training->team))
+        return dx_no_memory(error);
+    const double share = fmax(1e-9, fmin(t->sample->anomaly_share, 1 - 1e-9));
+    t->table_bias = (1 - DX_HEAD_START) * (float)dx_log(share / (1 - share));
+    const dx_tables_plan plan = plan_tables(t, t->sample->rows, 0);
+    step s = {t, grow_tables};
+    for (size_t i = 0; i < desk_count(t); i++)
+        s.desks[i] = dx_desk_for_tables(&plan, t->sample->rows, &s.scratch);
+    dx_status status =
+        s.scratch.failed ? dx_no_memory(error) : add_tables(&s, plan.most_tables, error);
+    dx_arena_free(&s.scratch);
+    return status;
 }
 
 /* Evenly spaced among the trial's normal rows. */
@@ -302,17 +356,15 @@ static void report_danger(dx_trials *t, dx_trial *trial, dx_blend_source source)
     }
 }
 
-static void learn_danger(void *context, size_t index, size_t worker)
+static void learn_danger(const step *s, dx_trial *trial, dx_desk *desk)
 {
-    (void)worker;
-    const step *s = context;
+    (void)desk;
     dx_trials *t = s->trials;
-    dx_trial *trial = &t->trials[index];
     if (trial->first == trial->end && trial != t->danger)
         return;
     dx_normals normals =
         pick_normals(t, trial, s->last == DX_CONTRAST ? NORMALS_FOR_DANGER : NORMALS_FOR_A_GLANCE);
-    dx_tables_plan plan = plan_tables(t, 2 * normals.count, 0xc0a7a0 + index);
+    dx_tables_plan plan = plan_tables(t, 2 * normals.count, 0xc0a7a0 + index_of(t, trial));
     plan.most_tables = dx_min(plan.most_tables, CONTRAST_TABLES);
     for (dx_blend_source source = s->first; normals.count > 0 && source <= s->last; source++) {
         if (source == DX_RARITY)
@@ -328,8 +380,8 @@ static void learn_danger(void *context, size_t index, size_t worker)
 
 dx_status dx_try_danger(dx_trials *t, dx_blend_source first, dx_blend_source last, dx_error *error)
 {
-    step s = {t, .first = first, .last = last};
-    DX_TRY(run(&s, learn_danger, "danger", error));
+    step s = {t, learn_danger, .first = first, .last = last};
+    DX_TRY(run(&s, "danger", error));
     for (dx_blend_source source = first; source <= last; source++)
         dx_standardise_danger(&t->held, source);
     return DX_OK;

@@ -14,18 +14,18 @@
 
 typedef struct dx_trial {
     dx_arena arena;
-    size_t first, end; /* the rows that it holds out */
-    float *weight;     /* the sample's, but 0 on those rows */
+    size_t first, end;   /* the rows that it holds out */
+    const float *weight; /* the sample's, but 0 on those rows */
     dx_curves *curves;
     dx_tables *tables;
-    float *logits;                /* of the tables */
+    float *logits;                /* of the curves that are kept, and then of the tables */
     dx_signal danger[DX_SOURCES]; /* from DX_RARITY on */
 } dx_trial;
 
 typedef struct dx_trials {
     const dx_training *training;
     const dx_sample *sample;
-    const dx_binned *binned;
+    dx_binned *binned;
     uint64_t seed;
     bool compact; /* fewer and smaller tables, for firmware */
 
@@ -47,7 +47,7 @@ void dx_trials_free(dx_trials *trials);
 /* How many of the sample's first rows danger reads the values of. */
 size_t dx_trials_valued_rows(const dx_trials *trials);
 
-/* Each fills in what its sources said about the held-out rows. Tables need the curves. */
+/* Each fills in what its sources said about the held-out rows. Tables come after the curves. */
 dx_status dx_try_curves(dx_trials *trials, dx_error *error);
 dx_status dx_try_tables(dx_trials *trials, dx_error *error);
 dx_status dx_try_danger(dx_trials *trials, dx_blend_source first, dx_blend_source last,
