@@ -2,6 +2,7 @@
 #include "support/testing.h"
 
 #include "base/arena.h"
+#include "cells/cells.h"
 #include "cells/pool.h"
 
 /* Two cells with thresholds 1 and 0.5 both sample every row. The weights are
@@ -167,11 +168,11 @@ static void check(size_t rows, size_t inputs, size_t candidates, uint32_t cells,
     dx_arena_free(&t.arena);
 }
 
-/* The edges are a bundle (8), a round (10), a run of ballots (32) and a tile (250). */
+/* The edges are a bundle (8), a round (10), a run of ballots (32) and a tile (320). */
 static void kernels_give_the_reference_votes_around_each_edge_of_rows(void **state)
 {
     (void)state;
-    const size_t edges[] = {2, 8, 10, 16, 32, 250, 256, 500, 1750};
+    const size_t edges[] = {2, 8, 10, 16, 32, 256, 320, 640, 1920};
     for (size_t i = 0; i < DX_COUNT(edges); i++)
         for (size_t rows = edges[i] - 1; rows <= edges[i] + 1; rows++)
             check(rows, 5, 20, 100, 10);
@@ -195,6 +196,7 @@ static void kernels_give_the_reference_votes_for_any_population(void **state)
                                   {121, 10}, {129, 10}, {300, 1},  {255, 255}, {1000, 37}};
     for (size_t i = 0; i < DX_COUNT(shapes); i++)
         check(1400 + i, 3, 7, shapes[i][0], shapes[i][1]);
+    check(DX_MOST_CELLS + 1, 3, 2, DX_MOST_CELLS, 1);
 }
 
 int main(void)

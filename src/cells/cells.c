@@ -10,7 +10,7 @@ static const dx_option known[] = {
     [DEVIATION] = {"migration-deviation", DX_OPTION_NUMBER, "X", "1", "Their standard deviation", 0,
                    1e9}};
 const dx_option_group dx_cell_options =
-    DX_OPTION_GROUP("Cells (paper, classic)", DX_FOR_TRAINING, known);
+    DX_OPTION_GROUP("Cells (paper, classic, deterministic)", DX_FOR_TRAINING, known);
 const dx_option *const dx_cells_option = &known[CELLS];
 
 dx_status dx_cells_from_options(dx_cells *cells, const dx_options *options, uint64_t seed,

@@ -6,7 +6,7 @@
 #include "base/options.h"
 #include "cells/population.h"
 
-#define DX_MOST_CELLS 10000
+#define DX_MOST_CELLS 8000
 #define DX_MOST_SAMPLES 255
 
 extern const dx_option_group dx_cell_options;

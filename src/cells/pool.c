@@ -12,11 +12,12 @@ static void prepare_pass(dx_pass *pass, const dx_tiles *tiles, dx_arena *arena)
 {
     size_t rounds = tiles->count * tiles->tile_rounds;
     pass->weights = dx_new(arena, dx_lane_signals, tiles->inputs);
-    pass->signals = dx_new(arena, dx_lane_signals, tiles->row_stride);
+    pass->csm = dx_new(arena, dx_lanes, tiles->row_stride);
+    pass->k = dx_new(arena, dx_lanes, tiles->row_stride);
     pass->sums = dx_new(arena, dx_lane_signals, tiles->cell_stride);
     pass->history = dx_new(arena, dx_ballot, rounds * 2 * tiles->cell_stride + DX_BALLOT_SLACK);
     pass->contexts = dx_new(arena, dx_ballot, tiles->cell_stride + DX_BALLOT_SLACK);
-    pass->ballots = dx_new(arena, dx_ballot, tiles->cells->samples * tiles->row_stride);
+    pass->ballots = dx_new(arena, dx_ballot, (tiles->cells->samples + 1) * tiles->row_stride);
 }
 
 dx_status dx_pool_new(const dx_cells *cells, const dx_pool_rows *rows, size_t batch, dx_team *team,

@@ -10,11 +10,8 @@
 
 /* As many independent sums as the registers hold, to hide the latency of each. */
 #define ROWS_AT_ONCE (PARTS == 1 ? 8 : PARTS < DX_LANES ? 2 : 1)
-#define CELLS_AT_ONCE (PARTS == 1 ? 5 : PARTS == 2 ? 2 : 1)
+#define CELLS_AT_ONCE (PARTS == 1 ? 8 : PARTS == 2 ? 2 : 1)
 #define ROUNDS_AHEAD 24
-#define EACH(i, count)                                                                             \
-    UNROLLED                                                                                       \
-    for (size_t i = 0; i < (count); i++)
 
 static size_t rounds_in(const dx_tiles *tiles, const dx_tile *tile)
 {
@@ -27,13 +24,14 @@ static dx_ballot *history_of(const dx_tiles *tiles, const dx_pass *pass, size_t 
 }
 
 VECTOR_OP void weigh_rows(const dx_lane_signals *weights, const uint32_t *inputs, size_t count,
-                          const float *values, dx_lane_signals *signals)
+                          const float *values, dx_lanes *csm_out, dx_lanes *k_out)
 {
     vfloat csm[ROWS_AT_ONCE];
     vfloat k[ROWS_AT_ONCE];
     EACH (row, ROWS_AT_ONCE)
         csm[row] = k[row] = v_splat(0);
     for (size_t i = 0; i < count; i++, values += DX_BUNDLE_ROWS) {
+        __builtin_prefetch((const char *)values + DX_FETCH_AHEAD);
         vfloat csm_weight = v_load(weights[inputs[i]].csm);
         vfloat k_weight = v_load(weights[inputs[i]].k);
         EACH (row, ROWS_AT_ONCE) {
@@ -42,8 +40,8 @@ VECTOR_OP void weigh_rows(const dx_lane_signals *weights, const uint32_t *inputs
         }
     }
     EACH (row, ROWS_AT_ONCE) {
-        v_store(signals[row].csm, csm[row]);
-        v_store(signals[row].k, k[row]);
+        v_store(csm_out[row], csm[row]);
+        v_store(k_out[row], k[row]);
     }
 }
 
@@ -51,73 +49,77 @@ static void compute_signals(const dx_tile *tile, const dx_pass *pass)
 {
     const uint32_t *inputs = tile->inputs;
     const float *values = tile->values;
-    dx_lane_signals *signals = pass->signals + 1;
-    for (size_t bundle = 0; bundle < tile->bundles; bundle++) {
+    for (size_t bundle = 0, slot = 1; bundle < tile->bundles; bundle++) {
         size_t count = *inputs++;
-        for (size_t row = 0; row < DX_BUNDLE_ROWS; row += ROWS_AT_ONCE)
-            weigh_rows(pass->weights, inputs, count, values + row, signals + row);
+        for (size_t row = 0; row < DX_BUNDLE_ROWS; row += ROWS_AT_ONCE, slot += ROWS_AT_ONCE)
+            weigh_rows(pass->weights, inputs, count, values + row, pass->csm + slot,
+                       pass->k + slot);
         inputs += count;
         values += count * DX_BUNDLE_ROWS;
-        signals += DX_BUNDLE_ROWS;
     }
 }
 
 /* A pass streams through more memory than the caches hold, and in an order that the processor does
  * not foresee. So each step of the work on a tile also fetches a little of the next tile. */
 typedef struct lookahead {
-    const char *values, *slots, *history;
+    const char *values, *history;
     size_t values_step;
 } lookahead;
 
 static lookahead look_ahead(const dx_tiles *tiles, const dx_pass *pass, size_t index)
 {
     size_t next = dx_min(index + 1, tiles->count - 1);
-    size_t round = next * tiles->tile_rounds;
     size_t steps = tiles->tile_rounds * dx_divide_up(tiles->cells->count, CELLS_AT_ONCE);
     return (lookahead){(const char *)tiles->tiles[next].values,
-                       (const char *)(tiles->slots + round * tiles->cell_stride),
-                       (const char *)history_of(tiles, pass, round),
-                       tiles->tiles[next].bytes / steps};
+                       (const char *)history_of(tiles, pass, next * tiles->tile_rounds),
+                       dx_min(tiles->tiles[next].bytes / steps, DX_CACHE_LINE)};
 }
 
 VECTOR_OP void fetch_step(lookahead *ahead)
 {
     __builtin_prefetch(ahead->values, 0, 2);
-    __builtin_prefetch(ahead->slots, 0, 2);
     __builtin_prefetch(ahead->history, 0, 2);
     ahead->values += ahead->values_step;
-    ahead->slots += CELLS_AT_ONCE * sizeof(uint16_t);
     ahead->history += CELLS_AT_ONCE * 2 * sizeof(dx_ballot);
 }
 
-/* dx_cell_sample, for a few cells through the rounds of a tile. A reset is applied by the next
- * addition, which then starts from nothing. */
-VECTOR_OP void sample(const dx_lane_signals *signals, const uint16_t *slots, size_t rounds,
-                      size_t stride, const float *thresholds, dx_lane_signals *sums,
-                      dx_ballot *history, lookahead *ahead)
+VECTOR_OP vfloat signal_at(const void *signals, uint64_t place)
 {
-    vfloat zero = v_splat(0);
+    return v_load((const float *)((const char *)signals + place * DX_PLACE_BYTES));
+}
+
+/* dx_cell_sample, for a few cells from `first` on, through the rounds of a tile. Each step begins
+ * by judging the sums that the last one left, so that no mask has to outlive a step. */
+VECTOR_OP void sample(const dx_tiles *tiles, const dx_pass *pass, size_t index, size_t first,
+                      size_t rounds, lookahead *ahead)
+{
+    const uint16_t *places = dx_places_of(tiles, index, first);
+    dx_ballot *history = history_of(tiles, pass, index * tiles->tile_rounds) + first;
+    size_t stride = tiles->cell_stride;
+    const void *row_csm = pass->csm;
+    const void *row_k = pass->k;
+    dx_lane_signals *sums = pass->sums + first;
     vfloat csm[CELLS_AT_ONCE];
     vfloat k[CELLS_AT_ONCE];
     vfloat threshold[CELLS_AT_ONCE];
-    vmask stayed[CELLS_AT_ONCE];
     EACH (cell, CELLS_AT_ONCE) {
         csm[cell] = v_load(sums[cell].csm);
         k[cell] = v_load(sums[cell].k);
-        threshold[cell] = v_splat(thresholds[cell]);
-        stayed[cell] = v_at_most(csm[cell], threshold[cell]);
+        threshold[cell] = v_splat(tiles->thresholds[first + cell]);
     }
-    for (size_t round = 0; round < rounds; round++, slots += stride, history += 2 * stride) {
+    for (const uint16_t *end = places + rounds * DX_SQUAD; places < end; places += DX_SQUAD) {
         fetch_step(ahead);
+        __builtin_prefetch((const char *)places + DX_FETCH_AHEAD);
+        put_positive(k, CELLS_AT_ONCE, history + stride);
+        vmask stayed[CELLS_AT_ONCE];
         EACH (cell, CELLS_AT_ONCE) {
-            vfloat row_csm = v_load(signals[slots[cell]].csm);
-            vfloat row_k = v_load(signals[slots[cell]].k);
-            csm[cell] = add_unless_reset(stayed[cell], csm[cell], row_csm);
-            k[cell] = add_unless_reset(stayed[cell], k[cell], row_k);
+            uint64_t place = place_at(places, cell);
             stayed[cell] = v_at_most(csm[cell], threshold[cell]);
-            put_two_ballots(stayed[cell], history + cell, v_greater(k[cell], zero),
-                            history + stride + cell);
+            put_next_ballot(stayed, cell, history);
+            csm[cell] = add_unless_reset(stayed[cell], csm[cell], signal_at(row_csm, place));
+            k[cell] = add_unless_reset(stayed[cell], k[cell], signal_at(row_k, place));
         }
+        history += 2 * stride;
     }
     EACH (cell, CELLS_AT_ONCE) {
         v_store(sums[cell].csm, csm[cell]);
@@ -129,52 +131,59 @@ static void run_forwards(const dx_tiles *tiles, const dx_pass *pass)
 {
     memset(pass->sums, 0, tiles->cell_stride * sizeof *pass->sums);
     for (size_t index = 0; index < tiles->count; index++) {
-        const dx_tile *tile = &tiles->tiles[index];
-        dx_ballot *history = history_of(tiles, pass, index * tiles->tile_rounds);
-        size_t rounds = rounds_in(tiles, tile);
-        const uint16_t *slots = tiles->slots + index * tiles->tile_rounds * tiles->cell_stride;
+        size_t rounds = rounds_in(tiles, &tiles->tiles[index]);
         lookahead ahead = look_ahead(tiles, pass, index);
-        compute_signals(tile, pass);
+        compute_signals(&tiles->tiles[index], pass);
         for (size_t cell = 0; cell < tiles->cells->count; cell += CELLS_AT_ONCE)
-            sample(pass->signals, slots + cell, rounds, tiles->cell_stride,
-                   tiles->thresholds + cell, pass->sums + cell, history + cell, &ahead);
+            sample(tiles, pass, index, cell, rounds, &ahead);
     }
 }
 
-/* Gives each row of a tile the contexts that its cells present. */
-static void present(const dx_tiles *tiles, const dx_pass *pass, size_t index)
+/* Gives each row of a tile the contexts that its cells present. The layout is copied, since a store
+ * of ballots might otherwise have changed it. */
+static void present(const dx_tiles *layout, const dx_pass *pass, size_t index)
 {
-    const dx_tile *tile = &tiles->tiles[index];
-    size_t stride = tiles->cell_stride;
+    const dx_tiles tiles = *layout;
+    size_t stride = tiles.cell_stride;
+    size_t samples = tiles.cells->samples;
+    size_t first = index * tiles.tile_rounds;
+    size_t behind = dx_min(first, ROUNDS_AHEAD) * stride;
+    const dx_ballot *histories = pass->history;
     dx_ballot *contexts = pass->contexts;
-    for (size_t round = rounds_in(tiles, tile); round-- > 0;) {
-        size_t at = index * tiles->tile_rounds + round;
-        size_t ahead = at - dx_min(at, ROUNDS_AHEAD);
-        const dx_ballot *history = history_of(tiles, pass, at);
+    dx_ballot *ballots = pass->ballots;
+    for (size_t round = first + rounds_in(&tiles, &tiles.tiles[index]); round-- > first;) {
+        const dx_ballot *history = histories + round * 2 * stride;
+        const uint16_t *deck = tiles.decks + round * stride;
+        __builtin_prefetch(tiles.anomalous + round * tiles.round_rows);
+        look_up(ballots + (round - first) * tiles.round_rows, tiles.row_stride, contexts, stride,
+                deck, samples, tiles.round_rows);
         for (size_t cell = 0; cell < stride; cell += RUN) {
-            __builtin_prefetch(tiles->decks + ahead * stride + cell);
-            __builtin_prefetch(history_of(tiles, pass, ahead) + 2 * cell);
-            __builtin_prefetch(history_of(tiles, pass, ahead) + 2 * cell + RUN);
+            __builtin_prefetch(deck - behind + cell);
+            __builtin_prefetch(history - 2 * behind + 2 * cell);
+            __builtin_prefetch(history - 2 * behind + 2 * cell + RUN);
             ballot_run stayed = run_at(history + cell);
             run_put(contexts + cell, (stayed & run_at(contexts + cell)) |
                                          (~stayed & run_at(history + stride + cell)));
         }
-        look_up(pass->ballots + round * tiles->round_rows, tiles->row_stride, contexts, stride,
-                tiles->decks + at * stride, tiles->cells->samples, tiles->round_rows);
     }
 }
 
-/* Adds up the votes of a run of rows; planes[b] gets bit b of each count. */
+/* Adds up the votes of a run of rows, two at a time; planes[b] gets bit b of each count. */
 VECTOR_OP void count_votes(const dx_tiles *tiles, const dx_ballot *ballots, size_t plane_count,
                            ballot_run *planes)
 {
     EACH (b, plane_count)
         planes[b] = (ballot_run){0};
-    for (size_t s = 0; s < tiles->cells->samples; s++) {
-        ballot_run carry = run_at(ballots + s * tiles->row_stride);
-        EACH (b, plane_count) {
-            planes[b] ^= carry;
-            carry &= ~planes[b];
+    size_t samples = tiles->cells->samples;
+    for (size_t s = 0; s < samples; s += 2) {
+        ballot_run one = run_at(ballots + s * tiles->row_stride);
+        ballot_run other =
+            s + 1 < samples ? run_at(ballots + (s + 1) * tiles->row_stride) : (ballot_run){0};
+        ballot_run carry = (one & other) | (planes[0] & (one ^ other));
+        planes[0] ^= one ^ other;
+        EACH (b, plane_count - 1) {
+            planes[b + 1] ^= carry;
+            carry &= ~planes[b + 1];
         }
     }
 }
@@ -241,9 +250,8 @@ static void run(const dx_tiles *tiles, dx_pass *pass)
     if (tiles->rows == 0)
         return;
     run_forwards(tiles, pass);
-    /* At the end of the input no cell stays. */
-    memset(history_of(tiles, pass, (tiles->rows - 1) / tiles->round_rows), 0,
-           tiles->cell_stride * sizeof(dx_ballot));
+    for (size_t cell = 0; cell < tiles->cells->count; cell++) /* at the end, all cells present */
+        pass->contexts[cell] = v_bits(v_greater(v_load(pass->sums[cell].k), v_splat(0)));
     for (size_t index = tiles->count; index-- > 0;) {
         present(tiles, pass, index);
         if (pass->votes)

@@ -2,14 +2,16 @@
 
 #include "base/hash.h"
 #include "base/sort.h"
+#include "cells/cells.h"
 
 #include <string.h>
 
-#define TILE_ROWS                                                                                  \
-    256 /* more would share more duplicates, but their signals would leave the cache */
-#define CELL_MULTIPLE 10
+/* More rows would share more duplicates, but their signals would leave the cache. */
+#define TILE_ROWS 320
 #define SLAB_BYTES ((size_t)16 << 20)
 #define ROW_BITS 16 /* a sort key's payload: the row's place in its tile */
+
+_Static_assert(DX_MOST_CELLS * sizeof(dx_lanes) / DX_PLACE_BYTES <= UINT16_MAX, "a place fits");
 
 typedef struct workspace {
     dx_arena kept; /* the tiles that this worker built */
@@ -73,7 +75,7 @@ static void keep_bundles(const builder *b, workspace *w, size_t input_count, siz
     if (padded > w->slab_bytes) {
         size_t tiles_left = b->tiles->count - (size_t)(tile - b->tiles->tiles);
         w->slab_bytes = dx_max(padded, dx_min(SLAB_BYTES, padded * tiles_left));
-        w->slab = dx_new(&w->kept, char, w->slab_bytes);
+        w->slab = dx_new(&w->kept, char, w->slab_bytes + DX_FETCH_AHEAD);
     }
     if (!w->slab)
         return;
@@ -108,17 +110,17 @@ static void pack_bundles(const builder *b, workspace *w, size_t distinct, dx_til
 
 static void deal_rounds(const dx_tiles *tiles, const workspace *w, size_t index)
 {
-    uint16_t *decks = tiles->decks + index * tiles->tile_rounds * tiles->cell_stride;
-    uint16_t *slots = tiles->slots + (decks - tiles->decks);
+    uint16_t *deck = tiles->decks + index * tiles->tile_rounds * tiles->cell_stride;
     size_t rows = tiles->tiles[index].rows;
-    for (size_t round = 0; round * tiles->round_rows < rows; round++) {
-        dx_deal(tiles->cells, index * tiles->tile_rounds + round, decks);
+    for (size_t round = 0; round * tiles->round_rows < rows; round++, deck += tiles->cell_stride) {
+        dx_deal(tiles->cells, index * tiles->tile_rounds + round, deck);
         size_t first = round * tiles->round_rows;
-        for (size_t r = 0; r < dx_min(tiles->round_rows, rows - first); r++)
+        for (size_t r = 0; r < dx_min(tiles->round_rows, rows - first); r++) {
+            size_t place = w->slot[w->original[first + r]] * sizeof(dx_lanes) / DX_PLACE_BYTES;
             for (size_t s = 0; s < tiles->cells->samples; s++)
-                slots[decks[s * tiles->round_rows + r]] = w->slot[w->original[first + r]];
-        decks += tiles->cell_stride;
-        slots += tiles->cell_stride;
+                dx_places_of(tiles, index, deck[s * tiles->round_rows + r])[round * DX_SQUAD] =
+                    (uint16_t)place;
+        }
     }
 }
 
@@ -184,14 +186,14 @@ bool dx_tiles_build(dx_tiles *tiles, const dx_cells *cells, const dx_pool_rows *
     tiles->round_rows = dx_round_rows(cells);
     tiles->tile_rounds = dx_max(1, TILE_ROWS / tiles->round_rows);
     tiles->tile_rows = tiles->tile_rounds * tiles->round_rows;
-    tiles->cell_stride = dx_divide_up(cells->count, CELL_MULTIPLE) * CELL_MULTIPLE;
+    tiles->cell_stride = dx_divide_up(cells->count, DX_SQUAD) * DX_SQUAD;
     tiles->row_stride = (dx_divide_up(tiles->tile_rows, DX_BALLOT_RUN) + 1) * DX_BALLOT_RUN;
     tiles->count = dx_divide_up(rows->count, tiles->tile_rows);
     tiles->tiles = dx_new(arena, dx_tile, tiles->count);
     tiles->thresholds = dx_new(arena, float, tiles->cell_stride);
     size_t samplings = tiles->count * tiles->tile_rounds * tiles->cell_stride;
-    tiles->slots = dx_new(arena, uint16_t, samplings);
-    tiles->decks = dx_new(arena, uint16_t, samplings + DX_BALLOT_RUN);
+    tiles->places = dx_new(arena, uint16_t, samplings + DX_FETCH_AHEAD / sizeof(uint16_t));
+    tiles->decks = dx_new(arena, uint16_t, samplings + 2 * DX_BALLOT_RUN);
     tiles->anomalous = dx_new(arena, uint16_t, rows->count + DX_BALLOT_RUN);
     if (arena->failed)
         return false;

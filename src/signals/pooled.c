@@ -22,7 +22,7 @@ static const dx_option known[] = {
                        .help = "A diagnostic: pool independent rows as they stand, not shuffled. "
                                "A file sorted by class then gives its labels away"}};
 const dx_option_group dx_pooled_options =
-    DX_OPTION_GROUP("Weights and verdicts (paper, classic)", DX_FOR_TRAINING, known);
+    DX_OPTION_GROUP("Weights and verdicts (paper, classic, deterministic)", DX_FOR_TRAINING, known);
 const dx_option *const dx_pool_in_order_option = &known[POOL_IN_ORDER];
 
 /* Divides each row of the matrix by its sum (Eq. 2-4). Only mDC - smDC matters to a cell, so those

@@ -13,7 +13,7 @@ static const dx_option known[] = {
      .help = "How many features to keep, by information gain, or all (default: those with at "
              "least the mean gain, and at least five)"}};
 const dx_option_group dx_feature_options =
-    DX_OPTION_GROUP("Feature selection (paper, classic)", DX_FOR_TRAINING, known);
+    DX_OPTION_GROUP("Feature selection (paper, classic, deterministic)", DX_FOR_TRAINING, known);
 
 typedef struct workspace {
     dx_arena arena;
@@ -44,18 +44,30 @@ static void rank_categories(const workspace *w, size_t rows, size_t categories, 
     ranks[categories] = (float)categories;
 }
 
-/* Sorts the rows by their number, and leaves out those that have none. */
+/* Sorts the rows by their number, and leaves out those that have none. Many columns are mostly
+ * zero, so zeros are only counted, and put in their place afterwards. */
 static size_t sort_rows(const survey *s, const workspace *w, const dx_scale *scale)
 {
     const uint8_t *classes = s->training->classes;
     size_t count = 0;
+    size_t negatives = 0;
+    size_t zeros = 0;
+    size_t anomalous_zeros = 0;
     for (size_t row = 0; row < s->training->frame->rows; row++) {
         float number = dx_scale_number(scale, w->values[row]);
-        w->keys[count] = (uint64_t)dx_float_key(number) << 32 | (classes ? classes[row] : 0);
-        count += isnan(number) ? 0 : 1;
+        size_t anomalous = classes ? classes[row] : 0;
+        w->keys[count] = (uint64_t)dx_float_key(number) << 32 | anomalous;
+        count += islessgreater(number, 0.0F) != 0;
+        negatives += number < 0;
+        zeros += number == 0;
+        anomalous_zeros += anomalous & (number == 0);
     }
     dx_sort_keys(w->keys, w->spare, count, 32);
-    return count;
+    uint64_t *gap = w->keys + negatives;
+    memmove(gap + zeros, gap, (count - negatives) * sizeof *gap);
+    for (size_t i = 0; i < zeros; i++)
+        gap[i] = (uint64_t)dx_float_key(0) << 32 | (i < anomalous_zeros);
+    return count + zeros;
 }
 
 static float number_of(uint64_t key) { return dx_key_float((uint32_t)(key >> 32)); }
