@@ -26,18 +26,23 @@ void dx_put_spilling(dx_writer *out, const char *bytes, size_t size)
     }
 }
 
-void dx_putf(dx_writer *out, const char *format, ...)
+char *dx_writer_format(dx_writer *out, const char *format, va_list arguments)
 {
     char *text = NULL;
+    if (vasprintf(&text, format, arguments) >= 0)
+        return text;
+    out->failed = true;
+    return NULL;
+}
+
+void dx_putf(dx_writer *out, const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    int size = vasprintf(&text, format, arguments);
+    char *text = dx_writer_format(out, format, arguments);
     va_end(arguments);
-    if (size < 0) {
-        out->failed = true;
-        return;
-    }
-    dx_put_bytes(out, text, (size_t)size);
+    if (text)
+        dx_put(out, text);
     free(text);
 }
 

@@ -45,6 +45,9 @@ static inline void dx_put(dx_writer *out, const char *text)
 /* Write fractions with "%s" and base/number.h: "%f" follows the caller's locale. */
 void dx_putf(dx_writer *out, const char *format, ...) DX_PRINTF(2, 3);
 
+/* The text that dx_putf would write, for the caller to free. NULL means that `out` has failed. */
+char *dx_writer_format(dx_writer *out, const char *format, va_list arguments) DX_PRINTF(2, 0);
+
 dx_status dx_writer_finish(dx_writer *out, dx_error *error);
 
 #endif

@@ -1,6 +1,5 @@
 #include "report/page.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 /* The series colours are Okabe and Ito's, which colour-blind readers can tell apart. */
@@ -88,15 +87,12 @@ void dx_page_end(dx_writer *out)
 
 void dx_put_element(dx_writer *out, const char *tag, const char *kind, const char *format, ...)
 {
-    char *text = NULL;
     va_list arguments;
     va_start(arguments, format);
-    int size = vasprintf(&text, format, arguments);
+    char *text = dx_writer_format(out, format, arguments);
     va_end(arguments);
-    if (size < 0) {
-        out->failed = true;
+    if (!text)
         return;
-    }
     if (kind)
         dx_putf(out, "<%s class=\"%s\">", tag, kind);
     else
