@@ -90,6 +90,9 @@ extern volatile sig_atomic_t cli_stop_signal;
 void cli_attach_terminal(const cli_call *call);
 void cli_clear_progress(void);
 
+/* On a clock that never steps. */
+double cli_seconds(void);
+
 /* A line on standard error, unless --quiet was given. */
 void cli_note(const char *format, ...) CLI_PRINTF(1, 2);
 

@@ -17,7 +17,7 @@ static struct {
     double started, next_bar;
 } terminal;
 
-static double now(void)
+double cli_seconds(void)
 {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
@@ -34,7 +34,7 @@ void cli_clear_progress(void)
 
 static void draw_bar(const char *stage, double fraction)
 {
-    double elapsed = now() - terminal.started;
+    double elapsed = cli_seconds() - terminal.started;
     if (fraction < 0) {
         fprintf(stderr, "\r%s  %.0f s\033[K", stage, elapsed);
     } else {
@@ -45,13 +45,13 @@ static void draw_bar(const char *stage, double fraction)
     }
     fflush(stderr);
     terminal.bar_shown = true;
-    terminal.next_bar = now() + BAR_PERIOD;
+    terminal.next_bar = cli_seconds() + BAR_PERIOD;
 }
 
 static bool show_progress(void *user, const char *stage, double fraction)
 {
     (void)user;
-    if (terminal.wants_bar && now() >= terminal.next_bar)
+    if (terminal.wants_bar && cli_seconds() >= terminal.next_bar)
         draw_bar(stage, fraction);
     return !cli_stop_signal;
 }
@@ -83,7 +83,7 @@ void cli_attach_terminal(const cli_call *call)
     setvbuf(stderr, NULL, _IOLBF, 0);
     terminal.quiet = call->quiet;
     terminal.wants_bar = !call->quiet && isatty(STDERR_FILENO);
-    terminal.started = now();
+    terminal.started = cli_seconds();
     terminal.next_bar = terminal.started + BAR_DELAY;
     dx_options_on_progress(call->options, show_progress, NULL);
     dx_options_on_note(call->options, show_note, NULL);

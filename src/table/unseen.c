@@ -34,16 +34,24 @@ static tally sample(const dx_frame *frame, size_t feature)
     return found;
 }
 
+void dx_note_unseen_counts(const char *column, size_t unseen, size_t values, const char *example,
+                           const dx_options *options)
+{
+    if (unseen >= FEWEST_UNSEEN && 100 * unseen >= LEAST_PERCENT * values)
+        dx_note(options,
+                "column '%s': about %zu%% of the values, such as '%.60s', were not in training and "
+                "are scored as new; check that they are spelled as they were then",
+                column, (100 * unseen + values / 2) / values, example);
+}
+
 static void note(const dx_column *column, tally found, const dx_options *options)
 {
     double value = 0;
     dx_column_doubles(column, found.example, 1, &value);
     dx_digits digits = dx_exact_double(value);
-    dx_note(options,
-            "column '%s': %zu of %zu sampled values, such as '%.60s', were not in training and are "
-            "scored as new; check that they are spelled as they were then",
-            column->name, found.unseen, found.values,
-            column->kind == DX_CATEGORY ? dx_word(&column->words, (size_t)value) : digits.text);
+    const char *example =
+        column->kind == DX_CATEGORY ? dx_word(&column->words, (size_t)value) : digits.text;
+    dx_note_unseen_counts(column->name, found.unseen, found.values, example, options);
 }
 
 void dx_note_unseen(const dx_frame *frame, const dx_options *options)
@@ -53,7 +61,7 @@ void dx_note_unseen(const dx_frame *frame, const dx_options *options)
         if (feature->kind != DX_CATEGORY || !feature->needed)
             continue;
         tally found = sample(frame, i);
-        if (found.unseen >= FEWEST_UNSEEN && 100 * found.unseen >= LEAST_PERCENT * found.values)
+        if (found.unseen > 0)
             note(dx_table_column(frame->table, feature->name), found, options);
     }
 }
