@@ -1,6 +1,5 @@
 /* Joins the options that each part declares. The flags, --help, Python and docs/options.md are all
  * made from this list. */
-#include "base/team.h"
 #include "optimise/optimisers.h"
 #include "signals/method.h"
 
@@ -9,12 +8,11 @@
 /* Methods and optimisers bring their own groups, which follow these. */
 // clang-format off
 #define EACH_GROUP(X) \
-    X(dx_label_options) \
-    X(dx_column_options) X(dx_read_options) X(dx_fold_options) X(dx_explain_options) \
-    X(dx_compare_options) X(dx_team_options) X(dx_method_options) X(dx_objective_options) \
-    X(dx_search_options) X(dx_feature_options) X(dx_cell_options) X(dx_pooled_options) \
-    X(dx_draw_options) \
-    X(dx_stream_options) X(dx_export_options) X(dx_incident_options) X(dx_watch_options)
+    X(dx_label_options) X(dx_column_options) X(dx_read_options) X(dx_fold_options) \
+    X(dx_explain_options) X(dx_compare_options) X(dx_team_options) X(dx_method_options) \
+    X(dx_objective_options) X(dx_search_options) X(dx_feature_options) X(dx_cell_options) \
+    X(dx_pooled_options) X(dx_grouping_options) X(dx_draw_options) X(dx_stream_options) \
+    X(dx_export_options) X(dx_incident_options) X(dx_watch_options)
 // clang-format on
 
 #define DECLARE(group) extern const dx_option_group group;
@@ -23,12 +21,6 @@ EACH_GROUP(DECLARE)
 
 const char *dx_version(void) { return DX_VERSION; }
 
-/* Counts `*index` down over the groups that exist, and is true at the one that it names. */
-static bool is_wanted(const dx_option_group *group, size_t *index)
-{
-    return group && (*index)-- == 0;
-}
-
 const dx_option_group *dx_option_group_at(size_t index)
 {
     static const dx_option_group *const groups[] = {EACH_GROUP(ADDRESS)};
@@ -36,12 +28,9 @@ const dx_option_group *dx_option_group_at(size_t index)
         return groups[index];
     index -= DX_COUNT(groups);
     for (size_t i = 0; dx_method_at(i); i++)
-        if (is_wanted(dx_method_at(i)->options, &index))
+        if (dx_method_at(i)->options && index-- == 0)
             return dx_method_at(i)->options;
-    for (size_t i = 0; dx_optimiser_at(i); i++)
-        if (is_wanted(dx_optimiser_at(i)->options, &index))
-            return dx_optimiser_at(i)->options;
-    return NULL;
+    return dx_optimiser_options_at(index);
 }
 
 const dx_option *dx_option_named(const char *name, unsigned purposes)

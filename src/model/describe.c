@@ -19,7 +19,7 @@ typedef struct view {
 
 static view view_of(const dx_model *model)
 {
-    if (model->method != &dx_learned_stream)
+    if (!model->method->learned || !model->schema.ordered)
         return (view){&model->schema, model->method->explainer, model->fitted.state};
     const dx_stream_model *stream = model->fitted.state;
     return (view){&stream->wide, stream->rows ? dx_learned.explainer : NULL, stream->rows};

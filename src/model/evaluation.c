@@ -195,7 +195,7 @@ static dx_metrics metrics_of(const dx_tally *tally)
     m.f_measure = dx_f_measure(c);
     m.mcc = dx_mcc(c);
     m.auc = dx_ranking_auc(&tally->ranking);
-    m.baseline = dx_share(fmax(c.tp + c.fn, c.tn + c.fp), dx_total(c));
+    m.baseline = dx_baseline(c);
     return m;
 }
 

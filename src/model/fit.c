@@ -1,10 +1,7 @@
 /* From a table to a model: choose the rows that take part, and hand them to the method. */
-#include "cells/cells.h"
 #include "model/draw.h"
+#include "model/idle.h"
 #include "model/ordered.h"
-#include "signals/learned/learned.h"
-#include "signals/pooled.h"
-#include "signals/survey.h"
 
 #include <stdlib.h>
 
@@ -64,9 +61,6 @@ static bool has_labels(const dx_table *table) { return table->classes && !table-
 static dx_status check_rows(const selection *chosen, dx_error *error)
 {
     const dx_table *table = chosen->table;
-    if (!dx_table_role(table, DX_ROLE_FEATURE))
-        return dx_fail(error, DX_BAD_INPUT,
-                       "no column is left as a feature; name some with --keep");
     if (table->rows == 0)
         return dx_fail(error, DX_BAD_INPUT, "no row is left to train on%s",
                        chosen->weights ? ": each has zero weight, or no label" : "");
@@ -106,18 +100,6 @@ static dx_status record_training(dx_model *model, const dx_options *options, dx_
     return model->training ? DX_OK : dx_no_memory(error);
 }
 
-/* Not an error, because one set of options may serve several methods in a comparison. */
-static void note_idle_options(const dx_options *options)
-{
-    const dx_option_group *const groups[] = {&dx_feature_options, &dx_cell_options,
-                                             &dx_pooled_options, &dx_draw_options};
-    for (size_t g = 0; g < DX_COUNT(groups); g++)
-        for (size_t i = 0; i < groups[g]->count; i++)
-            if (dx_option_given(options, &groups[g]->options[i]))
-                dx_note(options, "--%s has no effect on --method learned",
-                        groups[g]->options[i].name);
-}
-
 static dx_status fit_rows(dx_model *model, const selection *chosen, const selection *held_out,
                           const dx_options *options, dx_team *team, dx_error *error)
 {
@@ -128,8 +110,6 @@ static dx_status fit_rows(dx_model *model, const selection *chosen, const select
     if (dx_table_names_signals(table) && !model->method->contexts)
         return dx_fail(error, DX_BAD_USAGE,
                        "--pamp, --danger and --safe need --method classic or deterministic");
-    if (model->method == &dx_learned)
-        note_idle_options(options);
     dx_frame frame = {0};
     dx_frame held_out_frame = {0};
     dx_training training = {.frame = &frame,
@@ -185,6 +165,7 @@ dx_status dx_fit(const dx_table *table, const dx_table *held_out, const dx_optio
 dx_status dx_train(const dx_table *table, const dx_options *options, dx_model **model,
                    dx_error *error)
 {
+    dx_note_idle_options(options);
     dx_team *team = NULL;
     DX_TRY(dx_team_start(options, &team, error));
     dx_status status = dx_fit(table, NULL, options, team, model, error);

@@ -132,5 +132,5 @@ static void tell_pair(void *state, const double *candidates, const double *fitne
 
 const dx_optimiser dx_ga = {"ga",           &group,          start,
                             ask_generation, tell_generation, dx_individuals_finish};
-const dx_optimiser dx_ga_steady = {"ga-steady", NULL,      start,
+const dx_optimiser dx_ga_steady = {"ga-steady", &group,    start,
                                    ask_pair,    tell_pair, dx_individuals_finish};

@@ -18,6 +18,19 @@ const dx_optimiser *dx_optimiser_at(size_t index)
     return index < DX_COUNT(optimisers) ? optimisers[index] : NULL;
 }
 
+/* Optimisers that share a group are neighbours in the list. */
+const dx_option_group *dx_optimiser_options_at(size_t index)
+{
+    const dx_option_group *previous = NULL;
+    for (size_t i = 0; dx_optimiser_at(i); i++) {
+        const dx_option_group *group = dx_optimiser_at(i)->options;
+        if (group && group != previous && index-- == 0)
+            return group;
+        previous = group;
+    }
+    return NULL;
+}
+
 void *dx_individuals_start(const dx_search_space *space, size_t state_size)
 {
     dx_arena arena = {0};

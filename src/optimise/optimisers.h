@@ -9,6 +9,9 @@
 /* Lists them, then returns NULL. */
 const dx_optimiser *dx_optimiser_at(size_t index);
 
+/* Lists their groups of options, each once, then returns NULL. */
+const dx_option_group *dx_optimiser_options_at(size_t index);
+
 /* The first member of every built-in optimiser's state. */
 typedef struct dx_individuals {
     dx_arena arena; /* holds the state itself too */

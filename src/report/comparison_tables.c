@@ -1,6 +1,7 @@
 #include "report/comparison.h"
 
 #include "base/number.h"
+#include "signals/method.h"
 
 #include <string.h>
 
@@ -68,10 +69,9 @@ static void put_titled(const dx_report *report, dx_grid *grid, const char *what,
         report->put_grid(report->out, grid);
 }
 
-/* Only the learned method can turn a search's result down. */
 static bool may_discard(const dx_contender *contender)
 {
-    return contender->method && strcmp(contender->method, "learned") == 0;
+    return contender->method && dx_method_named(contender->method)->learned;
 }
 
 /* ---- A row for each data set ---- */

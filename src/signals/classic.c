@@ -44,7 +44,6 @@ static dx_status score(const void *state, const dx_frame *frame, dx_team *team, 
 }
 
 const dx_method dx_classic = {.name = "classic",
-                              .options = &dx_grouping_options,
                               .fit = fit,
                               .load = load,
                               .save = save,

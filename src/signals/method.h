@@ -64,7 +64,7 @@ typedef struct dx_explainer {
 
 typedef struct dx_method {
     const char *name;
-    const dx_option_group *options; /* or NULL */
+    const dx_option_group *options; /* those that no other method reads, or NULL */
 
     /* It learns its signals, so it takes row weights, splits a verdict into parts and may turn a
      * search's result down. The other methods score by the vote of a pool of cells. */

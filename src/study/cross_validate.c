@@ -1,5 +1,6 @@
 /* Cross-validation. Folds run in parallel, and are merged in order. */
 #include "model/evaluation.h"
+#include "model/idle.h"
 #include "study/pace.h"
 #include "study/split.h"
 #include "study/statistics.h"
@@ -108,6 +109,7 @@ dx_status dx_cross_validate(const dx_table *table, const dx_options *options,
     validation v = {.table = table, .options = options};
     DX_TRY(dx_folds_from_options(table, options, &v.folds, error));
     DX_TRY(dx_first_usable_fold(table, &v.folds, &v.first_fold, error));
+    dx_note_idle_options(options);
     v.runs = v.folds.count * dx_option_integer(options, dx_repeats_option);
     dx_arena arena = {0};
     v.outcomes = dx_new(&arena, outcome, v.runs);

@@ -26,21 +26,20 @@ const dx_measure_names *dx_measure_named(dx_measure measure)
 double dx_run_measure(const dx_run_result *result, dx_measure measure)
 {
     dx_confusion c = result->counts;
-    const double values[DX_MEASURE_COUNT] = {
-        [DX_MEASURE_ACCURACY] = dx_accuracy(c),
-        [DX_MEASURE_SENSITIVITY] = dx_sensitivity(c),
-        [DX_MEASURE_SPECIFICITY] = dx_specificity(c),
-        [DX_MEASURE_F] = dx_f_measure(c),
-        [DX_MEASURE_PRECISION] = dx_precision(c),
-        [DX_MEASURE_RECALL] = dx_sensitivity(c),
-        [DX_MEASURE_BALANCED] = (dx_sensitivity(c) + dx_specificity(c)) / 2,
-        [DX_MEASURE_MCC] = dx_mcc(c),
-        [DX_MEASURE_AUC] = result->auc,
-        [DX_MEASURE_FITNESS] = result->fitness,
-        [DX_MEASURE_BASELINE] = dx_share(fmax(c.tp + c.fn, c.tn + c.fp), dx_total(c)),
-        [DX_MEASURE_SECONDS] = result->seconds,
-        [DX_MEASURE_EVALUATIONS] = result->evaluations,
-        [DX_MEASURE_KEPT] = result->kept};
+    const double values[DX_MEASURE_COUNT] = {[DX_MEASURE_ACCURACY] = dx_accuracy(c),
+                                             [DX_MEASURE_SENSITIVITY] = dx_sensitivity(c),
+                                             [DX_MEASURE_SPECIFICITY] = dx_specificity(c),
+                                             [DX_MEASURE_F] = dx_f_measure(c),
+                                             [DX_MEASURE_PRECISION] = dx_precision(c),
+                                             [DX_MEASURE_RECALL] = dx_sensitivity(c),
+                                             [DX_MEASURE_BALANCED] = dx_balanced_accuracy(c),
+                                             [DX_MEASURE_MCC] = dx_mcc(c),
+                                             [DX_MEASURE_AUC] = result->auc,
+                                             [DX_MEASURE_FITNESS] = result->fitness,
+                                             [DX_MEASURE_BASELINE] = dx_baseline(c),
+                                             [DX_MEASURE_SECONDS] = result->seconds,
+                                             [DX_MEASURE_EVALUATIONS] = result->evaluations,
+                                             [DX_MEASURE_KEPT] = result->kept};
     return isfinite(values[measure]) ? values[measure] : NAN;
 }
 

@@ -126,9 +126,20 @@ def test_words_and_names_that_invert_the_usual_guess(dendrix, tmp_path):
     assert "--normal" in dendrix("train", path, "-o", "m.json", status=1).stderr
 
 
-def test_an_option_of_another_method_is_not_ignored_in_silence(dendrix, flows):
-    result = dendrix("train", flows, "--anomaly-threshold", 0.9, "-o", "m.json")
-    assert "--anomaly-threshold has no effect" in result.stderr
+@pytest.mark.parametrize("command", [["train", "-o", "m.json"], ["cv", "--folds", 2]])
+@pytest.mark.parametrize(
+    ("flags", "idle"),
+    [
+        ("--anomaly-threshold 0.9 --without danger", ["--anomaly-threshold"]),
+        ("--signal-maximum 2 --max-lifespan 3", ["--signal-maximum", "--max-lifespan"]),
+        ("--method paper --without danger --cells 50", ["--without"]),
+        ("--optimiser ga-steady --mutation 0.2 --inertia 0.5", ["--inertia"]),
+        ("--optimiser pso --mutation 0.2 --inertia 0.5", ["--mutation"]),
+    ],
+)
+def test_an_idle_option_is_not_ignored_in_silence(dendrix, flows, command, flags, idle):
+    notes = dendrix(*command, flows, *flags.split(), "--iterations", 2).stderr.splitlines()
+    assert [note.split()[0] for note in notes if "has no effect" in note] == idle
 
 
 @pytest.mark.parametrize(
