@@ -67,6 +67,8 @@ static void spellings_of_one_label_are_one_label(void **state)
                    "label=y", "AAAAnnA.AA");
     expect_classes(with_labels(WORDS("Normal", "normal.", "smurf.", " ", "dos"), "abcdeeeeee"),
                    "label=y", "nnA.AAAAAA");
+    expect_classes(with_labels(WORDS("ok", "\uff2f\uff4b\u3000", "1", "\uff11"), "abcdaaaaaa"),
+                   "label=y", "nnAAnnnnnn");
 }
 
 static void the_normal_class_follows_the_rules_in_order(void **state)

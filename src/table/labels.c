@@ -18,7 +18,32 @@ static dx_digits spell_number(double value)
     return value == floor(value) ? dx_exact_double(value + 0.0) : dx_exact_float((float)value);
 }
 
-int32_t dx_label_key(dx_words *keys, const char *label, size_t size)
+/* Copies a label in lower case, with the full-width forms of an East Asian keyboard (U+3000, and
+ * U+FF01 to U+FF5E) as their ASCII twins. Returns the size of the copy. */
+static size_t fold(const char *label, size_t size, char *folded)
+{
+    size_t used = 0;
+    for (size_t at = 0; at < size; at++) {
+        const unsigned char *byte = (const unsigned char *)label + at;
+        unsigned point = size - at >= 3 && byte[0] >> 4 == 0xe
+                             ? (byte[0] & 0xfU) << 12 | (byte[1] & 0x3fU) << 6 | (byte[2] & 0x3fU)
+                             : 0;
+        char c = label[at];
+        if (point == 0x3000 || (point >= 0xff01 && point <= 0xff5e)) {
+            c = (char)(point == 0x3000 ? ' ' : point - 0xff01 + '!');
+            at += 2;
+        }
+        folded[used++] = dx_lowered(c);
+    }
+    return used;
+}
+
+static bool spells(const char *text, size_t size, const char *word)
+{
+    return size == strlen(word) && memcmp(text, word, size) == 0;
+}
+
+static int32_t add_folded(dx_words *keys, const char *label, size_t size)
 {
     dx_trim_blanks(&label, &size);
     double number = 0;
@@ -27,14 +52,17 @@ int32_t dx_label_key(dx_words *keys, const char *label, size_t size)
         dx_digits digits = spell_number(number);
         return dx_words_add(keys, digits.text, strlen(digits.text));
     }
-    char *lower = strndup(label, size - (size > 1 && label[size - 1] == '.'));
-    if (!lower)
-        return DX_NO_WORD;
-    for (char *at = lower; *at; at++)
-        *at = dx_lowered(*at);
-    const char *key = strcmp(lower, "false") == 0 ? "0" : strcmp(lower, "true") == 0 ? "1" : lower;
-    int32_t code = dx_words_add(keys, key, strlen(key));
-    free(lower);
+    size -= size > 1 && label[size - 1] == '.';
+    if (spells(label, size, "false") || spells(label, size, "true"))
+        return dx_words_add(keys, *label == 't' ? "1" : "0", 1);
+    return dx_words_add(keys, label, size);
+}
+
+int32_t dx_label_key(dx_words *keys, const char *label, size_t size)
+{
+    char *folded = calloc(size + 1, 1);
+    int32_t code = folded ? add_folded(keys, folded, fold(label, size, folded)) : DX_NO_WORD;
+    free(folded);
     return code;
 }
 

@@ -26,8 +26,8 @@ dx_status dx_classify(const dx_labelling *labelling, const dx_column *column, si
                       dx_arena *arena, dx_classified *out, dx_error *error);
 
 /* Adds the canonical form of a label to `keys`, and returns its code as dx_words_add does. That
- * form has no blanks around it, no capitals in ASCII and no final full stop; a number has its
- * shortest spelling, and false and true are 0 and 1. */
+ * form has no blanks around it, no capitals or full-width forms of ASCII and no final full stop; a
+ * number has its shortest spelling, and false and true are 0 and 1. */
 int32_t dx_label_key(dx_words *keys, const char *label, size_t size);
 
 /* The class of a label in canonical form. */
