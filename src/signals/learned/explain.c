@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define CELLS ((size_t)1 << DX_MAX_DEPTH)
+#define TABLE_RUN 32                /* tables whose shares are fetched before any is added */
 #define MEASURED_ROWS ((size_t)512) /* of each class */
 
 double dx_table_mean(const float *cells, const float *rates, size_t depth)
@@ -78,6 +79,25 @@ static void share_relation(const dx_relation *relation, const float *row, float 
     parts[relation->feature[0]] += term - share * (float)(members - 1);
 }
 
+static inline void share_tables(dx_signal signal, uint32_t depth, const float *all_shares,
+                                const float *inputs, float *restrict by_input)
+{
+    signal.depth = depth;
+    for (uint32_t first = 0; first < signal.table_count; first += TABLE_RUN) {
+        const uint32_t count = (uint32_t)dx_min(TABLE_RUN, signal.table_count - first);
+        const float *shares[TABLE_RUN];
+        for (uint32_t i = 0; i < count; i++) {
+            size_t cell = dx_table_cell(&signal, first + i, inputs);
+            shares[i] = all_shares + (((size_t)(first + i) << depth) + cell) * depth;
+            __builtin_prefetch(shares[i]);
+        }
+        const uint8_t *tested = signal.tested + (size_t)first * depth;
+        for (uint32_t i = 0; i < count; i++)
+            for (uint32_t k = 0; k < depth; k++)
+                by_input[*tested++] += shares[i][k];
+    }
+}
+
 static void split_signal(const dx_learned_model *model, size_t which, const float *row,
                          float *parts)
 {
@@ -96,15 +116,13 @@ static void split_signal(const dx_learned_model *model, size_t which, const floa
     for (size_t i = 0; i < signal->relation_count; i++)
         share_relation(&signal->relations[i], row, parts);
     float inputs[DX_MAX_INPUTS];
-    float by_input[DX_MAX_INPUTS] = {0};
+    float by_input[DX_MAX_INPUTS];
+    memset(by_input, 0, signal->input_count * sizeof *by_input);
     dx_signal_inputs(signal, row, inputs);
-    const size_t depth = signal->depth;
-    for (uint32_t i = 0; i < signal->table_count; i++) {
-        const float *shares =
-            account->shares + (((size_t)i << depth) + dx_table_cell(signal, i, inputs)) * depth;
-        for (size_t k = 0; k < depth; k++)
-            by_input[signal->tested[i * depth + k]] += shares[k];
-    }
+    if (signal->depth == DX_MAX_DEPTH) /* a constant unrolls the loops */
+        share_tables(*signal, DX_MAX_DEPTH, account->shares, inputs, by_input);
+    else
+        share_tables(*signal, signal->depth, account->shares, inputs, by_input);
     for (size_t i = 0; i < signal->input_count; i++)
         parts[signal->inputs[i].feature] += by_input[i];
 }

@@ -5,6 +5,7 @@
 
 /* A float sum runs over this many rows before it joins a double. */
 #define SUM_BLOCK ((size_t)2048)
+#define ENCODED_AT_ONCE (PARTS == 1 ? 4 : 1) /* vectors */
 #define EACH_VECTOR(i, rows) for (size_t i = 0; i < (rows); i += DX_LANES)
 #define EACH_BLOCK(first, rows) for (size_t first = 0; first < (rows); first += SUM_BLOCK)
 #define IN_BLOCK(i, first, rows)                                                                   \
@@ -24,23 +25,39 @@ static void hash(const float *values, size_t rows, uint64_t *hashes)
 
 VECTOR_OP vfloat one_where(vmask mask) { return v_select(mask, v_splat(1), v_splat(0)); }
 
-/* A binary search. Level l of the tree holds the 2^l cuts that step l may meet. */
+/* A binary search. Step s may meet 2^s cuts, which start at tree[2^s], and the answer to step k is
+ * bit k of the way to them. Each step waits for the last, so several vectors take turns. */
 static void encode(const float *values, size_t rows, const float *cuts, uint8_t *codes)
 {
     float tree[DX_CUTS + 1] = {0};
-    for (size_t size = 1; size <= DX_CUTS; size *= 2)
-        for (size_t i = 0; i < size; i++)
-            tree[size + i] = cuts[(2 * i + 1) * (DX_CUTS + 1) / (2 * size) - 1];
-    EACH_VECTOR (i, rows) {
-        vfloat x = v_load(values + i);
-        vfloat code = v_splat(0);
-        UNROLLED
-        for (size_t level = 0; level < 8; level++) {
-            size_t size = (size_t)1 << level;
-            vfloat cut = v_lookup(tree + size, size < 8 ? 8 : size, code);
-            code = v_add(v_add(code, code), one_where(v_greater(x, cut)));
+    uint8_t least[DX_CUTS + 1] = {0}; /* the lowest code that each way can reach */
+    for (size_t size = 1, half = (DX_CUTS + 1) / 2; half > 0; size *= 2, half /= 2) {
+        for (size_t way = 0; way < size; way++) {
+            tree[size + way] = cuts[least[way] + half - 1];
+            least[size + way] = (uint8_t)(least[way] + half);
         }
-        v_store_bytes(codes + i, code);
+    }
+    for (size_t i = 0; i < rows; i += ENCODED_AT_ONCE * DX_LANES) {
+        size_t at[ENCODED_AT_ONCE];
+        vindex way[ENCODED_AT_ONCE] = {0};
+        vfloat code[ENCODED_AT_ONCE] = {0};
+        UNROLLED
+        for (size_t v = 0; v < ENCODED_AT_ONCE; v++)
+            at[v] = i + v * DX_LANES < rows ? i + v * DX_LANES : i;
+        UNROLLED
+        for (int step = 0; step < 8; step++) {
+            const size_t size = (size_t)1 << step;
+            UNROLLED
+            for (size_t v = 0; v < ENCODED_AT_ONCE; v++) {
+                vmask above = v_greater(v_load(values + at[v]),
+                                        v_permute(tree + size, size < 8 ? 8 : size, way[v]));
+                way[v] = v_step(above, way[v], 1 << step);
+                code[v] = v_select(above, v_add(code[v], v_splat((float)(128 >> step))), code[v]);
+            }
+        }
+        UNROLLED
+        for (size_t v = 0; v < ENCODED_AT_ONCE; v++)
+            v_store_bytes(codes + at[v], code[v]);
     }
 }
 

@@ -10,6 +10,8 @@
 #define MOST_ROWS ((size_t)1 << 20)
 #define MOST_VALUES ((size_t)1 << 27)
 #define FEWEST_ROWS ((size_t)1 << 12) /* however wide the table */
+#define BUCKET_BITS 6                 /* of the hash, by which many rows are shared among threads */
+#define MANY_ROWS ((size_t)1 << 14)
 #define READ_BLOCK ((size_t)2048)
 /* Weights count as repeats, but a distinct row is on average worth from 1 to this many rows. */
 #define MOST_MEAN_WEIGHT 4.0
@@ -45,11 +47,9 @@ static void count_row(const dx_training *training, size_t row, double weight[2])
     weight[anomalous] += training->weights ? training->weights[row] : 1;
 }
 
-static void add_group(drawing *d, uint32_t row, const double weight[2])
+static group as_group(const drawing *d, uint32_t row, const double weight[2])
 {
-    group *g = &d->groups[d->count];
-    *g = (group){row, 0, {(float)(weight[0] / d->unit), (float)(weight[1] / d->unit)}};
-    d->count++;
+    return (group){row, 0, {(float)(weight[0] / d->unit), (float)(weight[1] / d->unit)}};
 }
 
 /* A power of two, so that dividing by it rounds nothing. */
@@ -81,8 +81,9 @@ static void hash_block(void *context, size_t block, size_t worker)
         hashes[i] = dx_mix(hashes[i]);
 }
 
-/* Groups keys that agree in the high half of their hash, taking the lowest whole hash first. */
-static void merge_run(drawing *d, uint64_t *keys, size_t count)
+/* Groups keys that agree in the high half of their hash, taking the lowest whole hash first.
+ * Returns the end of the groups. */
+static group *merge_run(const drawing *d, uint64_t *keys, size_t count, group *groups)
 {
     while (count > 0) {
         uint32_t lowest = (uint32_t)keys[0];
@@ -98,9 +99,50 @@ static void merge_run(drawing *d, uint64_t *keys, size_t count)
             else
                 keys[left++] = keys[i];
         }
-        add_group(d, lowest, weight);
+        *groups++ = as_group(d, lowest, weight);
         count = left;
     }
+    return groups;
+}
+
+/* A key is the high half of a row's hash, above the row. A bucket's keys, spare keys and groups
+ * all start at its `first`. */
+typedef struct merging {
+    const drawing *drawing;
+    uint64_t *keys, *spare;
+    size_t first[(1 << BUCKET_BITS) + 1], groups[1 << BUCKET_BITS];
+} merging;
+
+static void merge_bucket(void *context, size_t bucket, size_t worker)
+{
+    (void)worker;
+    merging *m = context;
+    const size_t start = m->first[bucket], count = m->first[bucket + 1] - start;
+    uint64_t *keys = m->keys + start;
+    group *groups = m->drawing->groups + start, *next = groups;
+    dx_sort_keys(keys, m->spare + start, count, 32);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && keys[end] >> 32 == keys[first] >> 32)
+            end++;
+        next = merge_run(m->drawing, keys + first, end - first, next);
+    }
+    m->groups[bucket] = (size_t)(next - groups);
+}
+
+/* Returns the number of buckets. */
+static size_t fill_buckets(merging *m, const uint64_t *hashes, size_t rows)
+{
+    const int bits = rows < MANY_ROWS ? 0 : BUCKET_BITS;
+    size_t next[1 << BUCKET_BITS];
+    for (size_t row = 0; row < rows; row++)
+        m->first[(hashes[row] >> 32 >> (32 - bits)) + 1]++;
+    for (size_t bucket = 0; bucket < (size_t)1 << bits; bucket++) {
+        next[bucket] = m->first[bucket];
+        m->first[bucket + 1] += m->first[bucket];
+    }
+    for (size_t row = 0; row < rows; row++)
+        m->keys[next[hashes[row] >> 32 >> (32 - bits)]++] = hashes[row] >> 32 << 32 | row;
+    return (size_t)1 << bits;
 }
 
 /* Rows with the same 64-bit hash are taken to be the same. */
@@ -108,19 +150,15 @@ static bool merge_duplicates(drawing *d)
 {
     size_t rows = d->training->frame->rows;
     dx_arena arena = {0};
-    uint64_t *keys = dx_new(&arena, uint64_t, 2 * rows);
     d->hashes = dx_new(&d->scratch, uint64_t, rows);
-    bool ready = keys && d->hashes;
+    merging m = {d, dx_new(&arena, uint64_t, rows), dx_new(&arena, uint64_t, rows)};
+    bool ready = d->hashes && !arena.failed;
     if (ready) {
         dx_team_run(d->training->team, dx_divide_up(rows, READ_BLOCK), hash_block, d);
-        for (size_t i = 0; i < rows; i++)
-            keys[i] = d->hashes[i] >> 32 << 32 | i;
-        dx_sort_keys(keys, keys + rows, rows, 32);
-        for (size_t first = 0, end = 0; first < rows; first = end) {
-            while (end < rows && keys[end] >> 32 == keys[first] >> 32)
-                end++;
-            merge_run(d, keys + first, end - first);
-        }
+        size_t buckets = fill_buckets(&m, d->hashes, rows);
+        dx_team_run(d->training->team, buckets, merge_bucket, &m);
+        for (size_t i = 0; i < buckets; d->count += m.groups[i++])
+            memmove(d->groups + d->count, d->groups + m.first[i], m.groups[i] * sizeof(group));
     }
     dx_arena_free(&arena);
     return ready;
@@ -278,7 +316,7 @@ static double group_in_order(drawing *d, const uint8_t *folds)
     for (size_t row = 0; row < rows; row++) {
         double weight[2] = {0, 0};
         count_row(d->training, row, weight);
-        add_group(d, (uint32_t)row, weight);
+        d->groups[d->count++] = as_group(d, (uint32_t)row, weight);
         d->groups[row].fold = folds[row];
     }
     return weight_scale(d, MOST_MEAN_WEIGHT);

@@ -79,7 +79,7 @@ static void fill_bins(const dx_panel *panel)
 }
 
 /* Adds the listed rows to their cells' histograms, as [bin][column] slopes. */
-VECTOR_OP void count_columns(const dx_panel *panel, size_t count, size_t columns, float *histograms)
+VECTOR_OP void count_columns(const dx_panel *panel, size_t count, float *histograms)
 {
     const dx_panel p = *panel;
     for (size_t k = 0; k < count; k++) {
@@ -88,8 +88,11 @@ VECTOR_OP void count_columns(const dx_panel *panel, size_t count, size_t columns
         dx_slope *histogram = (dx_slope *)(histograms + p.cells[row] * HISTOGRAM_FLOATS);
         const uint8_t *bins = p.bins + row * DX_LANES;
         UNROLLED
-        for (size_t column = 0; column < columns; column++)
+        for (size_t column = 0; column < DX_LANES; column++) {
+            if (column == p.columns)
+                break;
             histogram[bins[column] * DX_LANES + column] += slope;
+        }
     }
 }
 
@@ -109,14 +112,7 @@ static void accumulate(float *histogram)
 static void build_histograms(const dx_panel *panel, size_t count, size_t cells, float *histograms)
 {
     memset(histograms, 0, cells * HISTOGRAM_FLOATS * sizeof *histograms);
-    if (panel->columns <= 4)
-        count_columns(panel, count, 4, histograms);
-    else if (panel->columns <= 8)
-        count_columns(panel, count, 8, histograms);
-    else if (panel->columns <= 12)
-        count_columns(panel, count, 12, histograms);
-    else
-        count_columns(panel, count, DX_LANES, histograms);
+    count_columns(panel, count, histograms);
     for (size_t cell = 0; cell < cells; cell++)
         accumulate(histograms + cell * HISTOGRAM_FLOATS);
 }
@@ -238,10 +234,12 @@ static void sum_cells(const dx_logits *logits, const dx_test *tests, size_t dept
                    cells + first);
         dx_slope sums[4][CELLS];
         memset(sums, 0, sizeof sums);
-        for (size_t i = first; i < first + count; i += 4)
+        for (size_t i = first; i < first + count; i += 4) {
             UNROLLED
-        for (size_t turn = 0; turn < 4; turn++)
-            sums[turn][cells[i + turn]] += (dx_slope){l.gradient[i + turn], l.curvature[i + turn]};
+            for (size_t turn = 0; turn < 4; turn++)
+                sums[turn][cells[i + turn]] +=
+                    (dx_slope){l.gradient[i + turn], l.curvature[i + turn]};
+        }
         for (size_t cell = 0; cell < (size_t)1 << depth; cell++) {
             dx_slope sum = (sums[0][cell] + sums[1][cell]) + (sums[2][cell] + sums[3][cell]);
             totals[cell][0] += sum[0];
