@@ -76,7 +76,7 @@ bench: setup-bench python build/venv/bench.done
 	$(call build,build,all examples bench)
 	bench/run $(DATA)
 
-reproduce: all
+reproduce: setup-reproduce all
 	scripts/reproduce $(DATA)
 
 docs: all

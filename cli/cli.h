@@ -113,6 +113,11 @@ dx_status cli_capture(dx_producer produce, const void *user, json_t **document, 
 /* A CSV field, for the caller to free, that a spreadsheet will not take for a formula. */
 char *cli_csv_field(const char *text);
 
+/* ---- heap.c ---- */
+
+/* For a command that needs only a few megabytes, of which it then takes at least two. */
+void cli_prefer_huge_pages(void);
+
 /* ---- antigens.c ---- */
 
 dx_status cli_predict_antigens(const cli_call *call, const dx_model *model, dx_error *error);

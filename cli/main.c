@@ -9,7 +9,7 @@
 #define EACH_COMMAND(X) \
     X(cli_inspect) X(cli_train) X(cli_predict) X(cli_evaluate) X(cli_cv) X(cli_explain) \
     X(cli_compare) X(cli_watch) X(cli_export)
-// clang-format on X(cli_export)
+// clang-format on
 
 #define DECLARE(command) extern const cli_command command;
 #define ADDRESS(command) &(command),

@@ -111,19 +111,15 @@ static void json_keys_may_come_and_go(void **state)
                     "1@20 1 a nan nan \n2 bad\n3@55 2  nan 1 x\n");
 }
 
-static void rotation_and_resuming_keep_the_header(void **state)
+static void rotation_keeps_the_header(void **state)
 {
-    const char *head = "port,size,host,ts\n53,1,a,1\n80,";
     collected events = {0};
     dx_writer out = {.sink = collect(&events)};
-    dx_error error;
     dx_live *live = new_reader(*state);
-    assert_ok(dx_live_resume(live, head, strlen(head), 1000, 50, &error));
-    feed(live, dx_span_of("80,2,b,2\n53,"), &out);
+    feed(live, dx_span_of("port,size,host,ts\n80,2,b,2\n53,"), &out);
     dx_live_reset(live);
     feed(live, dx_span_of("53,3,c,3\n"), &out);
-    check_events(&events, &out, "51@1009 2 b 2 1 \n1@9 3 c 3 0 \n");
-    assert_int_equal(dx_live_counted(live).records, 2);
+    check_events(&events, &out, "2@27 2 b 2 1 \n1@9 3 c 3 0 \n");
     dx_live_free(live);
 }
 
@@ -179,11 +175,13 @@ static void an_endless_line_is_dropped(void **state)
 typedef struct comparison {
     const dx_schema *schema;
     dx_live *live;
+    size_t rows;
 } comparison;
 
 static dx_status compare_batch(void *user, const dx_table *batch, size_t first, dx_error *error)
 {
-    const comparison *with = user;
+    comparison *with = user;
+    with->rows += batch->rows;
     dx_frame frame;
     assert_int_equal(dx_frame_bind(&frame, with->schema, batch, error), DX_OK);
     for (size_t row = 0; row < batch->rows; row++) {
@@ -229,7 +227,7 @@ static void values_equal_those_of_a_file_to_the_bit(void **state)
     assert_ok(dx_live_push(with.live, text.bytes, text.size, &error));
     dx_scan scan = {with.schema, .receive = compare_batch, .user = &with};
     assert_ok(dx_scan_file(file.path, &scan, NULL, team, &error));
-    assert_int_equal(dx_live_counted(with.live).records, 20000);
+    assert_int_equal(with.rows, 20000);
     dx_team_finish(team);
     dx_live_free(with.live);
     close_file(file);
@@ -243,7 +241,7 @@ int main(void)
         cmocka_unit_test(a_stream_that_starts_mid_line_waits_for_a_header),
         cmocka_unit_test(zeek_logs_rebind_at_each_header),
         cmocka_unit_test(json_keys_may_come_and_go),
-        cmocka_unit_test(rotation_and_resuming_keep_the_header),
+        cmocka_unit_test(rotation_keeps_the_header),
         cmocka_unit_test(a_header_with_no_record_outlives_a_rotation),
         cmocka_unit_test(a_model_trained_on_dates_reads_a_spreadsheets_serial_dates),
         cmocka_unit_test(an_endless_line_is_dropped),

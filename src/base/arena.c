@@ -90,3 +90,15 @@ bool dx_grow(void *items, size_t *capacity, size_t needed, size_t size)
     *capacity = wanted;
     return true;
 }
+
+bool dx_renew(void *items, size_t *capacity, size_t needed, size_t size)
+{
+    if (needed <= *capacity)
+        return true;
+    void *array = NULL;
+    memcpy(&array, items, sizeof array);
+    free(array);
+    memset(items, 0, sizeof array);
+    *capacity = 0;
+    return dx_grow(items, capacity, needed + needed / 4, size);
+}

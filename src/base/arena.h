@@ -29,6 +29,10 @@ void dx_arena_free(dx_arena *arena);
  * of the array's pointer. On failure the array is unchanged. */
 bool dx_grow(void *items, size_t *capacity, size_t needed, size_t size);
 
+/* The same for scratch, whose items need not be kept: copying a large array that is mostly unused
+ * would touch all of its pages. On failure the array is NULL. */
+bool dx_renew(void *items, size_t *capacity, size_t needed, size_t size);
+
 static inline size_t dx_min(size_t a, size_t b) { return a < b ? a : b; }
 static inline size_t dx_max(size_t a, size_t b) { return a > b ? a : b; }
 static inline size_t dx_divide_up(size_t a, size_t b) { return (a + b - 1) / b; }

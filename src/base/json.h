@@ -22,6 +22,9 @@ void dx_json_append(json_t **array, json_t *item);
 float *dx_json_read_floats(const json_t *array, size_t count, dx_arena *arena);
 double *dx_json_read_doubles(const json_t *array, size_t count, dx_arena *arena);
 
+/* json_loadb, but faster. A NUL must follow the text. Equal integers may be one shared value. */
+json_t *dx_json_parse(const char *text, size_t size, json_error_t *fault);
+
 /* Writes an indented document, with each array of plain values on one line, and takes the
  * reference. NULL is reported as a lack of memory. */
 dx_status dx_json_write(json_t *document, dx_sink sink, dx_error *error);

@@ -3,8 +3,18 @@
 #include "table/roles.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #define LONGEST_MISSING 32
+
+void dx_add_strays(dx_strays *strays, size_t count, dx_place place, dx_span word)
+{
+    if (strays->count == 0 && count > 0) {
+        strays->place = place;
+        snprintf(strays->word, sizeof strays->word, "%.*s", DX_QUOTED(word));
+    }
+    strays->count += count;
+}
 
 /* A word such as "-" or "NA" is a label when the user has named it as one. */
 static bool is_named_label(const dx_reading *reading, const dx_plan *plan, dx_span text)
@@ -16,7 +26,7 @@ static bool is_named_label(const dx_reading *reading, const dx_plan *plan, dx_sp
     if (!reading->schema)
         return dx_label_is_listed(reading->options, word);
     for (size_t i = 0; i < text.size; i++)
-        word[i] = (char)dx_lower(word[i]);
+        word[i] = dx_lowered(word[i]);
     const dx_labelling *labelling = &reading->schema->labelling;
     return dx_words_find(&labelling->normal, word, text.size) != DX_NO_WORD ||
            dx_words_find(&labelling->anomaly, word, text.size) != DX_NO_WORD;

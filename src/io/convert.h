@@ -23,6 +23,23 @@ typedef struct dx_plan {
     const dx_words *settled; /* the words of earlier rounds, or NULL */
 } dx_plan;
 
+typedef struct dx_place {
+    const char *file;
+    size_t line;
+} dx_place;
+
+/* The words that stand among numbers or times. */
+typedef struct dx_strays {
+    size_t count;
+    dx_place place; /* of the first */
+    char word[96];
+} dx_strays;
+
+void dx_add_strays(dx_strays *strays, size_t count, dx_place place, dx_span word);
+
+#define dx_fail_garbled(error, word)                                                               \
+    dx_fail(error, DX_BAD_INPUT, "'%.*s' " DX_NOT_UTF8, DX_QUOTED(word))
+
 /* A field without its blanks. One that is left out or unset gives its default, or nothing. */
 dx_span dx_field_text(const dx_parser *parser, size_t column, const dx_plan *plan, dx_field field);
 

@@ -229,7 +229,8 @@ static dx_status accept(dx_parser *parser, const dx_text *text, record row, bool
     dx_field *fields = dx_parser_add_row(parser, text, row.line);
     if (!fields)
         return dx_no_memory(error);
-    memcpy(fields, row.fields + dialect->row_names, columns * sizeof *fields);
+    if (fields != row.fields + dialect->row_names)
+ memmove(fields, row.fields + dialect->row_names, columns * sizeof *fields);
     if (dialect->padded)
         trim_fields(bytes, fields, columns);
     return DX_OK;
@@ -276,12 +277,10 @@ static dx_status read_tokens(dx_parser *parser, dx_text *text, size_t index, boo
 {
     dx_line_end before = index ? parser->line_ends[index - 1] : (dx_line_end){0, 0};
     dx_line_end after = parser->line_ends[index];
-    dx_field *fields = parser->tokens + before.fields;
+    dx_field *fields = parser->fields + before.fields;
     record row = {fields, after.fields - before.fields, text->line + 1};
     dx_field *last = &fields[row.count - 1];
     size_t next = last->end + 1;
-    if (next <= text->at) /* within a record that spans lines */
-        return DX_OK;
     last->end -= last->end > last->start && text->bytes[last->end - 1] == '\r';
     char first = text->bytes[text->at];
     if (first == '#' || first == DX_BOM[0] ||
@@ -292,17 +291,52 @@ static dx_status read_tokens(dx_parser *parser, dx_text *text, size_t index, boo
     return accept(parser, text, row, left, error);
 }
 
+/* Takes the lines from `index` on that are rows as they stand, with their fields in place. */
+static void take_plain_rows(dx_parser *parser, dx_text *text, size_t index, size_t lines)
+{
+    const dx_dialect *dialect = &parser->layout.dialect;
+    const char *bytes = text->bytes;
+    size_t width = parser->layout.names.count;
+    dx_line_end before = index ? parser->line_ends[index - 1] : (dx_line_end){0, 0};
+    if (dialect->row_names || dialect->padded || before.fields != parser->row_count * width)
+        return;
+    dx_field *fields = parser->fields + before.fields;
+    dx_row *row = parser->rows + parser->row_count;
+    dx_row last = {text->line, text->at};
+    for (; index < lines; index++, fields += width) {
+        dx_line_end after = parser->line_ends[index];
+        char first = bytes[last.end];
+        if (after.fields != before.fields + width || after.quotes != before.quotes ||
+            (signed char)first <= '#' || first == dialect->delimiter ||
+            (parser->live && !dx_is_digit(first)) ||
+            (dialect->skip_header && may_be_header(parser, (record){fields, width})))
+            break;
+        uint32_t end = fields[width - 1].end;
+        fields[width - 1].end = end - (end > fields[width - 1].start && bytes[end - 1] == '\r');
+        *row++ = last = (dx_row){last.line + 1, end + 1};
+        before = after;
+    }
+    parser->row_step = width;
+    parser->row_count = (size_t)(row - parser->rows);
+    text->line = last.line;
+    text->at = last.end;
+}
+
 static dx_status split(dx_parser *parser, dx_text *text, dx_error *error)
 {
     bool blanks = parser->layout.dialect.delimiter == ' ';
-    size_t lines = blanks ? LINES_AT_ONCE : dx_parser_tokenise(parser, text);
-    if (lines == 0)
+    size_t lines = blanks ? LINES_AT_ONCE : dx_parser_tokenise(parser, text, true);
+    if (lines == 0 || !dx_grow(&parser->rows, &parser->row_capacity, lines, sizeof(dx_row)))
         return dx_no_memory(error);
     bool left = false;
-    for (size_t i = 0; i < lines && text->at < text->end && !left; i++) {
+    for (size_t first = text->line; !left && text->line - first < lines;) {
+        if (!blanks)
+            take_plain_rows(parser, text, text->line - first, lines);
+        if (text->line - first == lines || text->at == text->end)
+            break;
         dx_text start = *text;
         DX_TRY(blanks ? read_slowly(parser, text, &left, error)
-                      : read_tokens(parser, text, i, &left, error));
+                      : read_tokens(parser, text, text->line - first, &left, error));
         if (left)
             *text = start;
     }

@@ -159,17 +159,18 @@ static size_t end_of_values(const dx_text *text, char delimiter)
     return text->at;
 }
 
-dx_status dx_feed_next(dx_feed *feed, dx_block *block, dx_parser *parser, dx_error *error)
+dx_status dx_feed_next(dx_feed *feed, size_t size, dx_block *block, dx_parser *parser, dx_error *error)
 {
     dx_layout *layout = &feed->head.layout;
     const dx_format *format = layout->format;
     dx_text *text = &block->text;
     parser->bad_line = 0;
-    if (!set_text(block, dx_text_span(&feed->rest.text)) ||
+    text->at = text->end = DX_MARGIN;
+    if (!dx_block_reserve(block, size) || !set_text(block, dx_text_span(&feed->rest.text)) ||
         !dx_layout_copy(&parser->layout, layout))
         return dx_no_memory(error);
     size_t whole = 0;
-    for (size_t size = dx_feed_block_size(feed);; size = dx_min(2 * size, DX_LONGEST_RECORD)) {
+    for (;; size = dx_min(2 * size, DX_LONGEST_RECORD)) {
         DX_TRY(fill(feed, block, size, error));
         whole = feed->ended             ? text->end - text->at
                 : format->whole_records ? format->whole_records(&feed->head, dx_text_span(text))

@@ -89,15 +89,18 @@ dx_status dx_layout_add(dx_layout *layout, dx_span name, dx_declared declared, d
 bool dx_layout_copy(dx_layout *to, const dx_layout *from)
 {
     size_t width = from->names.count;
-    dx_layout_clear(to);
+    bool same = dx_words_equal(&to->names, &from->names) &&
+                dx_words_equal(&to->defaults, &from->defaults);
+    if (!same)
+        dx_layout_clear(to);
     to->format = from->format;
     to->dialect = from->dialect;
     if (!dx_grow(&to->declared, &to->declared_capacity, width, sizeof(dx_declared)))
         return false;
     for (size_t i = 0; i < width; i++)
         to->declared[i] = from->declared[i];
-    return dx_words_add_all(&to->names, &from->names) &&
-           dx_words_add_all(&to->defaults, &from->defaults);
+    return same || (dx_words_add_all(&to->names, &from->names) &&
+           dx_words_add_all(&to->defaults, &from->defaults));
 }
 
 void dx_layout_free(dx_layout *layout)
@@ -158,17 +161,19 @@ dx_status dx_parser_split(dx_parser *parser, dx_text *text, dx_error *error)
     return parser->layout.format->split(parser, text, error);
 }
 
-size_t dx_parser_tokenise(dx_parser *parser, const dx_text *text)
+size_t dx_parser_tokenise(dx_parser *parser, const dx_text *text, bool in_grid)
 {
+    dx_field **tokens = in_grid ? &parser->fields : &parser->tokens;
+    size_t *capacity = in_grid ? &parser->field_capacity : &parser->token_capacity;
     size_t wanted = dx_max(TILE_BYTES, TILE_BYTES_A_COLUMN * parser->layout.names.count);
     size_t last = dx_min(text->at + dx_min(wanted, TILE_BYTES_AT_MOST), text->end - 1);
     size_t to = (size_t)((char *)rawmemchr(text->bytes + last, '\n') - text->bytes) + 1;
     size_t room = to - text->at + DX_MARGIN;
-    if (!dx_grow(&parser->tokens, &parser->token_capacity, room, sizeof(dx_field)) ||
-        !dx_grow(&parser->line_ends, &parser->line_end_capacity, room, sizeof(dx_line_end)))
+    if (!dx_renew(tokens, capacity, room, sizeof(dx_field)) ||
+        !dx_renew(&parser->line_ends, &parser->line_end_capacity, room, sizeof(dx_line_end)))
         return 0;
     return parser->kernels->tokenise(text->bytes, text->at, to, parser->layout.dialect.delimiter,
-                                     parser->tokens, parser->line_ends);
+                                     *tokens, parser->line_ends);
 }
 
 dx_field *dx_parser_add_row(dx_parser *parser, const dx_text *text, size_t line)

@@ -186,8 +186,9 @@ static inline dx_field dx_field_of(const char *bytes, dx_span span)
 }
 
 /* Cuts the next few lines at every delimiter, into `tokens` and `line_ends`, and leaves the text
- * where it was. Returns their number, or 0 if memory ran out. */
-size_t dx_parser_tokenise(dx_parser *parser, const dx_text *text);
+ * where it was. Returns their number, or 0 if memory ran out. With `in_grid`, the tokens go to
+ * `fields`, which spares a copy to a format whose rows never have more fields than tokens. */
+size_t dx_parser_tokenise(dx_parser *parser, const dx_text *text, bool in_grid);
 
 /* Adds a row that started on `line` and ends where the text now is, and returns its fields to be
  * filled, or NULL if memory ran out. For formats that are not keyed. */

@@ -1,37 +1,30 @@
 #include "io/gather.h"
 
 #include <math.h>
-#include <pthread.h>
 #include <stdlib.h>
 
 /* Threads wait for one another at the end of a round, so it has many blocks for each. */
 #define ROUND_BYTES_A_THREAD ((size_t)6 << 20)
 #define BLOCKS_A_THREAD_AT_LEAST 4
-#define BLOCKS_A_THREAD_AT_MOST 16
 #define ROW_OVERHEAD 8 /* what training needs for a row, however well its values pack */
 #define WORD_OVERHEAD 48
-#define SPIN_SECONDS 300e-6
-#define SUSPECT_EXPANSION 500
 
 dx_status dx_gather_start(dx_gather *gather, const dx_options *options, const dx_schema *schema,
                           dx_team *team, dx_error *error)
 {
-    *gather =
-        (dx_gather){.team = team, .piece_count = BLOCKS_A_THREAD_AT_MOST * dx_team_size(team)};
-    gather->pieces = calloc(gather->piece_count, sizeof(dx_piece));
+    *gather = (dx_gather){.team = team};
+    if (!dx_dealer_start(&gather->dealer, team, &gather->reading, schema ? &gather->names : NULL))
+        return dx_no_memory(error);
+    gather->pieces = calloc(gather->dealer.most_blocks, sizeof(dx_piece));
     gather->workers = calloc(dx_team_size(team), sizeof(dx_worker));
     if (!gather->pieces || !gather->workers)
         return dx_no_memory(error);
-    for (size_t i = 0; i < dx_team_size(team); i++)
-        gather->workers[i].parser =
-            (dx_parser){&gather->reading, dx_text_kernels_for(dx_team_isa(team)),
-                        .wanted = schema ? &gather->names : NULL};
     return dx_reading_start(&gather->reading, options, schema, error);
 }
 
 void dx_gather_free(dx_gather *gather)
 {
-    for (size_t i = 0; gather->pieces && i < gather->piece_count; i++)
+    for (size_t i = 0; gather->pieces && i < gather->dealer.most_blocks; i++)
         dx_piece_free(&gather->pieces[i]);
     for (size_t i = 0; gather->workers && i < dx_team_size(gather->team); i++)
         dx_worker_free(&gather->workers[i]);
@@ -42,6 +35,7 @@ void dx_gather_free(dx_gather *gather)
         dx_arena_free(&draft->arena);
         free(draft->places);
     }
+    dx_dealer_free(&gather->dealer);
     free(gather->pieces);
     free(gather->workers);
     free(gather->drafts);
@@ -64,15 +58,6 @@ dx_status dx_gather_add(dx_gather *gather, dx_span name, dx_plan plan, dx_error 
     return DX_OK;
 }
 
-typedef struct round {
-    dx_gather *gather;
-    dx_feed *feed;
-    pthread_mutex_t lock; /* over the feed and the next two members */
-    size_t count;         /* the pieces that have been given a block */
-    bool stopped;
-    size_t first_line;
-} round_state;
-
 static bool plan_column(const void *user, const dx_layout *layout, size_t column, dx_plan *plan)
 {
     const dx_gather *gather = user;
@@ -89,56 +74,12 @@ static bool plan_column(const void *user, const dx_layout *layout, size_t column
     return true;
 }
 
-/* Gives the worker the next block, and returns its piece, or NULL if there is none. */
-static dx_piece *deal(round_state *round, dx_worker *worker)
+static dx_status parse_block(void *user, size_t block, size_t desk)
 {
-    if (round->stopped || dx_feed_done(round->feed))
-        return NULL;
-    dx_piece *piece = &round->gather->pieces[round->count++];
-    piece->status = dx_feed_next(round->feed, &worker->block, &worker->parser, &piece->error);
-    piece->bad_line = worker->parser.bad_line;
-    round->stopped = piece->status != DX_OK;
-    return piece;
-}
-
-static void parse_dealt(void *context, size_t task, size_t unused)
-{
-    (void)unused;
-    dx_gather *gather = ((round_state *)context)->gather;
-    if (gather->pieces[task].status == DX_OK)
-        dx_piece_parse(&gather->pieces[task], &gather->workers[task],
-                       (dx_planner){plan_column, gather});
-}
-
-/* Only the calling thread waits on a pipe, since only it can be asked whether to stop. */
-static void parse_piped(round_state *round)
-{
-    dx_gather *gather = round->gather;
-    while (round->count < dx_team_size(gather->team) && deal(round, &gather->workers[round->count]))
-        ;
-    dx_team_run(gather->team, round->count, parse_dealt, round);
-}
-
-/* Reading a block usually takes less time than falling asleep and waking. */
-static void lock_soon(pthread_mutex_t *lock)
-{
-    for (double until = dx_seconds() + SPIN_SECONDS; dx_seconds() < until;)
-        if (pthread_mutex_trylock(lock) == 0)
-            return;
-    pthread_mutex_lock(lock);
-}
-
-/* Each thread reads its own block, so the text is in its cache and reading overlaps parsing. */
-static void parse_block(void *context, size_t task, size_t worker_index)
-{
-    (void)task;
-    round_state *round = context;
-    dx_worker *worker = &round->gather->workers[worker_index];
-    lock_soon(&round->lock);
-    dx_piece *piece = deal(round, worker);
-    pthread_mutex_unlock(&round->lock);
-    if (piece && piece->status == DX_OK)
-        dx_piece_parse(piece, worker, (dx_planner){plan_column, round->gather});
+    dx_gather *gather = user;
+    return dx_piece_parse(&gather->pieces[block], &gather->workers[desk],
+                          &gather->dealer.desks[desk], (dx_planner){plan_column, gather},
+                          &gather->dealer.outcomes[block]);
 }
 
 static const float no_number = NAN;
@@ -213,65 +154,50 @@ static bool append_part(dx_draft *draft, dx_part *part, size_t rows, dx_place be
                         : append(&draft->codes, (dx_array){&no_code, DX_I8, 0}, rows));
 }
 
+typedef struct joining {
+    const dx_gather *gather;
+    const dx_feed *feed;
+} joining;
+
 static void join_column(void *context, size_t column, size_t worker)
 {
     (void)worker;
-    const round_state *round = context;
-    const dx_gather *gather = round->gather;
+    const joining *job = context;
+    const dx_gather *gather = job->gather;
     dx_draft *draft = &gather->drafts[column];
     dx_span name = dx_word_span(&gather->names, column);
-    dx_place before = {round->feed->name, round->first_line};
-    bool sparse = round->feed->head.layout.format->sparse;
+    bool sparse = job->feed->head.layout.format->sparse;
     bool fine = append_gap(draft, gather->rows - draft->rows, sparse);
-    for (dx_piece *piece = gather->pieces; fine && piece < gather->pieces + round->count; piece++) {
+    for (size_t block = 0; fine && block < gather->dealer.blocks; block++) {
+        const dx_piece *piece = &gather->pieces[block];
+        const dx_dealt *outcome = &gather->dealer.outcomes[block];
         int32_t index = dx_words_find(&piece->names, name.text, name.size);
         draft->seen |= index != DX_NO_WORD;
-        if (piece->rows > 0)
+        if (outcome->rows > 0)
             fine = index == DX_NO_WORD
-                       ? append_gap(draft, piece->rows, sparse)
-                       : append_part(draft, &piece->parts[index], piece->rows, before);
-        before.line += piece->lines;
+                       ? append_gap(draft, outcome->rows, sparse)
+                       : append_part(draft, &piece->parts[index], outcome->rows,
+                                     (dx_place){job->feed->name, outcome->lines_before});
     }
     draft->failed = !fine;
 }
 
-static dx_status take_piece(dx_gather *gather, dx_feed *feed, dx_piece *piece, dx_file_facts *facts,
-                            dx_error *error)
+static dx_status take_piece(dx_gather *gather, dx_piece *piece, dx_error *error)
 {
-    if (piece->status != DX_OK) {
-        if (error)
-            *error = piece->error;
-        if (piece->bad_line)
-            dx_error_prefix(error, "%s, line %zu", feed->name, feed->line + piece->bad_line);
-        return piece->status;
-    }
     for (size_t i = 0; i < piece->names.count; i++)
         DX_TRY(dx_gather_add(gather, dx_word_span(&piece->names, i), piece->parts[i].plan, error));
     dx_arena_adopt(&gather->arena, &piece->arena);
-    gather->memory += piece->memory + ROW_OVERHEAD * piece->rows;
-    feed->line += piece->lines;
-    facts->rows += piece->rows;
-    facts->log = facts->log ? facts->log : piece->log;
-    facts->skipped.comments += piece->skipped.comments;
-    facts->skipped.empty += piece->skipped.empty;
-    facts->skipped.headers += piece->skipped.headers;
-    facts->skipped.others += piece->skipped.others;
+    gather->memory += piece->memory;
     return DX_OK;
 }
 
-static dx_status check_size(const dx_gather *gather, dx_feed *feed, dx_error *error)
+static dx_status check_size(const dx_gather *gather, const dx_feed *feed, dx_error *error)
 {
-    size_t memory = gather->memory;
+    size_t memory = gather->memory + ROW_OVERHEAD * gather->rows;
     for (size_t i = 0; i < gather->names.count; i++) {
         if (gather->drafts[i].failed)
             return dx_no_memory(error);
         memory += gather->drafts[i].memory;
-    }
-    if (!feed->expansion_noted && feed->read >> 28 &&
-        feed->read / SUSPECT_EXPANSION > dx_source_taken(feed->source)) {
-        dx_note(gather->reading.options, "%s unpacks to over %d times its size", feed->name,
-                SUSPECT_EXPANSION);
-        feed->expansion_noted = true;
     }
     if (gather->rows > DX_MOST_ROWS)
         return dx_fail(error, DX_BAD_INPUT, "%s has more rows than the limit of %zu", feed->name,
@@ -284,38 +210,29 @@ static dx_status check_size(const dx_gather *gather, dx_feed *feed, dx_error *er
     return DX_OK;
 }
 
-/* One block needs no threads. */
-static size_t blocks_in_round(const dx_gather *gather, const dx_feed *feed)
+static size_t blocks_a_thread(const dx_feed *feed, size_t size)
 {
-    size_t size = dx_feed_block_size(feed);
-    double fraction = dx_source_fraction(feed->source);
-    if (feed->ended || (fraction > 0 && (double)feed->read < fraction * (double)size &&
-                        !dx_source_compression(feed->source)))
-        return 1;
     size_t each = dx_max(ROUND_BYTES_A_THREAD / size, BLOCKS_A_THREAD_AT_LEAST);
-    if (feed->read < ROUND_BYTES_A_THREAD) /* early rounds are short, to settle the common words */
-        each = dx_min(each, 2 + feed->read / size);
-    return dx_min(each, BLOCKS_A_THREAD_AT_MOST) * dx_team_size(gather->team);
+    /* Early rounds are short, to settle the common words. */
+    return feed->read < ROUND_BYTES_A_THREAD ? dx_min(each, 2 + feed->read / size) : each;
 }
 
 dx_status dx_gather_round(dx_gather *gather, dx_feed *feed, dx_file_facts *facts, dx_error *error)
 {
-    round_state round = {gather, feed, PTHREAD_MUTEX_INITIALIZER, .first_line = feed->line};
-    if (dx_source_is_pipe(feed->source))
-        parse_piped(&round);
-    else
-        dx_team_run(gather->team, blocks_in_round(gather, feed), parse_block, &round);
-    pthread_mutex_destroy(&round.lock);
+    size_t size = dx_feed_block_size(feed);
     size_t rows_before = facts->rows;
-    for (size_t i = 0; i < round.count; i++)
-        DX_TRY(take_piece(gather, feed, &gather->pieces[i], facts, error));
-    if (round.count > 1)
-        dx_team_run(gather->team, gather->names.count, join_column, &round);
-    for (size_t i = 0; round.count <= 1 && i < gather->names.count; i++)
-        join_column(&round, i, 0);
+    dx_round round = {blocks_a_thread(feed, size) * dx_team_size(gather->team), size, parse_block,
+                      .user = gather};
+    DX_TRY(dx_deal_round(&gather->dealer, feed, round, facts, error));
+    for (size_t i = 0; i < gather->dealer.blocks; i++)
+        DX_TRY(take_piece(gather, &gather->pieces[i], error));
+    joining job = {gather, feed};
+    if (gather->dealer.blocks > 1)
+        dx_team_run(gather->team, gather->names.count, join_column, &job);
+    for (size_t i = 0; gather->dealer.blocks <= 1 && i < gather->names.count; i++)
+        join_column(&job, i, 0);
     gather->rows += facts->rows - rows_before;
-    DX_TRY(check_size(gather, feed, error));
-    return dx_progress(gather->reading.options, "reading", dx_source_fraction(feed->source), error);
+    return check_size(gather, feed, error);
 }
 
 void dx_note_skipped(const dx_options *options, const char *file, dx_skipped skipped)

@@ -7,18 +7,6 @@
 /* A dictionary of this size stays in the cache. */
 #define DX_FEW_WORDS ((size_t)1 << 14)
 
-typedef struct dx_place {
-    const char *file;
-    size_t line;
-} dx_place;
-
-/* The words that stand among numbers or times. */
-typedef struct dx_strays {
-    size_t count;
-    dx_place place; /* of the first */
-    char word[96];
-} dx_strays;
-
 /* A column whose type is not yet settled. As in dx_part, numbers and words lie side by side. */
 typedef struct dx_draft {
     dx_plan plan;
@@ -42,9 +30,9 @@ typedef struct dx_gather {
     size_t draft_capacity;
     size_t rows, memory;
     dx_arena arena;
-    dx_piece *pieces;
-    dx_worker *workers;
-    size_t piece_count;
+    dx_dealer dealer;
+    dx_piece *pieces;   /* one for each block of a round */
+    dx_worker *workers; /* one for each desk */
 } dx_gather;
 
 /* Free it whether or not this succeeds. `schema` is NULL in training. */

@@ -19,11 +19,9 @@ struct dx_live {
     bool open;
     bool retry; /* the head has changed since it was last tried */
     size_t head_lines;
-    size_t version, width; /* of the layout that the records are bound to */
     size_t row;            /* the next to give */
     dx_live_event waiting; /* to be given after the grid's rows */
     dx_error fault;
-    dx_live_counts counts;
 };
 
 dx_status dx_live_new(const dx_schema *schema, const char *const *carried, size_t carried_count,
@@ -35,7 +33,7 @@ dx_status dx_live_new(const dx_schema *schema, const char *const *carried, size_
     if (!live)
         return dx_no_memory(error);
     live->parser = (dx_parser){&live->reading, dx_text_kernels_for(isa), .live = true,
-                               .wanted = &live->records.names};
+                               .wanted = &live->records.taps.names};
     dx_status status = dx_reading_start(&live->reading, options, schema, error);
     if (status == DX_OK && live->reading.encoding)
         status =
@@ -81,7 +79,6 @@ static dx_live_event give_fault(dx_live *live, dx_live_event event, dx_live_reco
 {
     record->line = live->lines.text.line;
     record->offset = live->offset - (live->lines.text.end - live->lines.text.at);
-    live->counts.malformed += event == DX_LIVE_MALFORMED;
     if (error)
         *error = live->fault;
     return event;
@@ -166,11 +163,7 @@ static dx_live_event read_grid(dx_live *live)
         event_for(dx_parser_split(parser, &live->lines.text, &live->fault), DX_LIVE_MALFORMED);
     if (parser->row_count == 0)
         return DX_LIVE_RECORD;
-    bool renamed = live->version != layout->version;
-    if (renamed || live->width != layout->names.count)
-        dx_records_bind(&live->records);
-    live->version = layout->version;
-    live->width = layout->names.count;
+    bool renamed = live->records.taps.version != layout->version;
     if (!dx_records_convert(&live->records)) {
         parser->row_count = 0;
         return DX_LIVE_NO_MEMORY;
@@ -186,7 +179,6 @@ static dx_live_event give_row(dx_live *live, dx_live_record *record, dx_error *e
     record->line = row.line;
     record->offset = live->offset - (live->lines.text.end - row.end);
     bool fine = dx_records_get(&live->records, live->row++, record, error) == DX_OK;
-    ++*(fine ? &live->counts.records : &live->counts.malformed);
     return fine ? DX_LIVE_RECORD : DX_LIVE_MALFORMED;
 }
 
@@ -238,39 +230,13 @@ static void forget_text(dx_live *live, uint64_t offset, uint64_t lines)
 }
 
 /* A header is held back until a record follows it, but at the end of a file none will. */
-static dx_live_event settle_head(dx_live *live)
-{
-    if (live->open || live->head_lines == 0)
-        return DX_LIVE_WAITING;
-    dx_live_event event = open_head(live, true);
-    live->open &= live->parser.layout.names.count > 0;
-    return event;
-}
-
 void dx_live_reset(dx_live *live)
 {
-    settle_head(live);
+    if (!live->open && live->head_lines > 0) {
+        open_head(live, true);
+        live->open &= live->parser.layout.names.count > 0;
+    }
     forget_text(live, 0, 0);
-}
-
-dx_status dx_live_resume(dx_live *live, const char *head, size_t size, uint64_t offset,
-                         uint64_t lines, dx_error *error)
-{
-    dx_live_counts counts = live->counts;
-    uint64_t strays = live->records.strays;
-    dx_live_record record;
-    dx_live_event event = DX_LIVE_RECORD;
-    dx_live_reset(live);
-    live->open = false;
-    DX_TRY(dx_live_push(live, head, dx_min(size, offset), error));
-    while (event != DX_LIVE_WAITING && event != DX_LIVE_NO_MEMORY)
-        event = dx_live_next(live, &record, NULL);
-    if (event == DX_LIVE_WAITING)
-        event = settle_head(live);
-    live->counts = counts;
-    live->records.strays = strays;
-    forget_text(live, offset, lines);
-    return event == DX_LIVE_NO_MEMORY ? dx_no_memory(error) : DX_OK;
 }
 
 json_t *dx_live_save(const dx_live *live)
@@ -308,11 +274,6 @@ dx_status dx_live_restore(dx_live *live, json_t *saved, dx_error *error)
     return DX_OK;
 }
 
-dx_live_counts dx_live_counted(const dx_live *live)
-{
-    return (dx_live_counts){live->counts.records, live->counts.malformed, live->records.strays};
-}
-
 dx_status dx_live_check(const dx_live *live, dx_error *error)
 {
     return live->open ? dx_check_layout(&live->parser.layout, &live->reading, false, error) : DX_OK;
@@ -325,8 +286,6 @@ bool dx_live_is_keyed(const dx_live *live)
 
 bool dx_live_has_carried(const dx_live *live, size_t index)
 {
-    const dx_records *records = &live->records;
-    return records->taps[records->feature_count + DX_AT_CARRIED + index].column != DX_NO_WORD;
+    const dx_taps *taps = &live->records.taps;
+    return taps->each[taps->feature_count + DX_AT_CARRIED + index].column != DX_NO_WORD;
 }
-
-const char *dx_live_log(const dx_live *live) { return live->parser.layout.dialect.log; }

@@ -33,11 +33,6 @@ typedef enum dx_live_event {
     DX_LIVE_NO_MEMORY
 } dx_live_event;
 
-typedef struct dx_live_counts {
-    uint64_t records, malformed;
-    uint64_t strays; /* words among numbers or times, which counted as missing */
-} dx_live_counts;
-
 /* `schema` and `options` must outlive the reader; the carried names, or positions, are copied. The
  * first stray word of each column goes to the options' note callback. */
 dx_status dx_live_new(const dx_schema *schema, const char *const *carried, size_t carried_count,
@@ -53,18 +48,10 @@ dx_live_event dx_live_next(dx_live *live, dx_live_record *record, dx_error *erro
  * new file gives its own. */
 void dx_live_reset(dx_live *live);
 
-/* Starts afresh, and takes the format and the header from `head`, the first bytes of a file (64 KB
- * will do), without giving its records. The next byte pushed is taken to lie at `offset`, after
- * `lines` lines. */
-dx_status dx_live_resume(dx_live *live, const char *head, size_t size, uint64_t offset,
-                         uint64_t lines, dx_error *error);
-
 /* The reader's place, header and unread bytes, after DX_LIVE_WAITING; NULL if memory ran out. They
  * may be restored into a reader for any schema. */
 json_t *dx_live_save(const dx_live *live);
 dx_status dx_live_restore(dx_live *live, json_t *saved, dx_error *error);
-
-dx_live_counts dx_live_counted(const dx_live *live);
 
 /* Fails, naming the cause, if the header in force lacks a column that the schema needs. */
 dx_status dx_live_check(const dx_live *live, dx_error *error);
@@ -74,8 +61,5 @@ bool dx_live_is_keyed(const dx_live *live);
 
 /* Whether the text so far has had this carried column. */
 bool dx_live_has_carried(const dx_live *live, size_t index);
-
-/* The known log that this is, such as "zeek", or NULL. */
-const char *dx_live_log(const dx_live *live);
 
 #endif

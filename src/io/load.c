@@ -26,6 +26,8 @@ static dx_plan plan_for(const dx_options *options, const char *name, size_t posi
                dx_column_is_named(options, DX_ROLE_PEER, name, position) ||
                dx_list_names(dx_categorical_columns(options), name, position)) {
         plan.want = DX_WANT_WORDS;
+    } else if (dx_column_is_named(options, DX_ROLE_WEIGHT, name, position)) {
+        return plan;
     } else if (dx_column_is_named(options, DX_ROLE_LEFT_OUT, name, position) ||
                (declared.hint == DX_HINT_ID && !plan.kept)) {
         plan.want = DX_WANT_NOTHING;

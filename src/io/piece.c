@@ -1,5 +1,7 @@
 #include "io/piece.h"
 
+#include "io/memo.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -11,19 +13,12 @@
 #define WORDS_AT_ONCE 64
 #define TIMES_TO_TELL 8
 
-/* The codes of short fields that were met lately, which spares most words all other work. */
-typedef struct memo {
-    uint64_t low, high;
-    uint32_t size_plus_one;
-    int32_t code;
-} memo;
-
 /* A part while it is being filled. Both of its arrays are filled only as far as they are needed. */
-typedef struct dx_slot {
+typedef struct dx_filling {
     double *numbers;
     size_t number_capacity;
     size_t number_rows, code_rows, rows;
-    memo *memos;
+    dx_memo_entry *memos;
     bool memos_clean;
 } slot;
 
@@ -34,7 +29,7 @@ typedef struct pour {
     size_t first; /* the piece's row for the grid's row 0 */
     dx_part *part;
     slot *slot;
-    dx_piece *piece;
+    dx_dealt *outcome;
 } pour;
 
 /* Makes room for `room` numbers, and gives those not yet set, up to `rows`, this value. */
@@ -67,7 +62,7 @@ static bool fill_sparse_gap(dx_part *part, slot *to, size_t rows)
 static dx_status add_word(const pour *into, size_t row, dx_span word, int32_t *code)
 {
     dx_part *part = into->part;
-    dx_error *error = &into->piece->error;
+    dx_error *error = &into->outcome->error;
     size_t known = part->words.count;
     part->wordy = true;
     *code = dx_words_add(&part->words, word.text, word.size);
@@ -82,8 +77,8 @@ static dx_status add_word(const pour *into, size_t row, dx_span word, int32_t *c
     part->lines[known] = into->parser->rows[row].line;
     if (dx_is_text(word))
         return DX_OK;
-    into->piece->bad_line = part->lines[known];
-    return dx_fail(error, DX_BAD_INPUT, "'%.*s' " DX_NOT_UTF8, DX_QUOTED(word));
+    into->outcome->bad_line = part->lines[known];
+    return dx_fail_garbled(error, word);
 }
 
 /* Gives the field's code, or MISSING and stores its number if it has one, which sets `*numeric`. */
@@ -109,7 +104,7 @@ static dx_status read_field(const pour *into, size_t row, dx_field field, int32_
         return DX_OK;
     size_t end = into->first + into->parser->row_count;
     if (into->slot->number_rows < end && !pad_numbers(into->slot, end, end, NAN))
-        return dx_no_memory(&into->piece->error);
+        return dx_no_memory(&into->outcome->error);
     into->slot->numbers[into->first + row] = number;
     into->part->number_count++;
     *numeric = true;
@@ -140,24 +135,9 @@ static dx_status look_up_words(const pour *into, const dx_words *settled)
     return DX_OK;
 }
 
-static inline memo memo_key(const char *bytes, dx_field field)
-{
-    size_t size = field.end - field.start;
-    memo key = {.size_plus_one = (uint32_t)size + 1};
-    static const uint8_t masks[32] = {255, 255, 255, 255, 255, 255, 255, 255,
-                                      255, 255, 255, 255, 255, 255, 255, 255};
-    uint64_t text[2];
-    uint64_t mask[2];
-    memcpy(text, bytes + field.start, sizeof text);
-    memcpy(mask, masks + 16 - dx_min(size, 16), sizeof mask);
-    key.low = text[0] & mask[0];
-    key.high = text[1] & mask[1];
-    return key;
-}
-
 static bool ready_memos(slot *of)
 {
-    size_t bytes = sizeof(memo) << MEMO_BITS;
+    size_t bytes = sizeof(dx_memo_entry) << MEMO_BITS;
     if (!of->memos)
         of->memos = calloc(1, bytes);
     if (of->memos && !of->memos_clean)
@@ -171,19 +151,17 @@ static dx_status read_words(const pour *into, const double *plain)
 {
     dx_fields fields = dx_parser_column(into->parser, into->column);
     if (!ready_memos(into->slot) || !pad_codes(into->part, into->slot, into->first + fields.count))
-        return dx_no_memory(&into->piece->error);
+        return dx_no_memory(&into->outcome->error);
     if (!plain && into->part->settled > MEMOISED_WORDS)
         return look_up_words(into, into->part->plan.settled);
-    memo *memos = into->slot->memos;
+    dx_memo_entry *memos = into->slot->memos;
     int32_t *codes = into->part->codes + into->first;
     for (size_t row = 0; row < fields.count; row++) {
         if (plain && !isnan(plain[row]))
             continue;
         dx_field field = fields.first[row * fields.step];
-        memo key = memo_key(fields.bytes, field);
-        key.size_plus_one +=
-            field.start == DX_ABSENT ? 16 + 1 : 0; /* left out is not the same as empty */
-        memo *held = &memos[(key.low + 31 * key.high) * 0x9e3779b97f4a7c15U >> (64 - MEMO_BITS)];
+        dx_memo_entry key = dx_memo_key(fields.bytes, field);
+        dx_memo_entry *held = &memos[dx_memo_hash(key) % (1 << MEMO_BITS)];
         if (held->low == key.low && held->high == key.high &&
             held->size_plus_one == key.size_plus_one) {
             codes[row] = held->code;
@@ -220,7 +198,7 @@ static dx_status pour_column(const pour *into)
     slot *to = into->slot;
     size_t count = into->parser->row_count;
     if (into->parser->layout.format->sparse && !fill_sparse_gap(part, to, into->first))
-        return dx_no_memory(&into->piece->error);
+        return dx_no_memory(&into->outcome->error);
     to->rows = into->first + count;
     bool blank = part->number_count == 0 && !part->wordy;
     if (blank && part->plan.want == DX_WANT_ANY && !part->plan.label && starts_with_times(into))
@@ -228,7 +206,7 @@ static dx_status pour_column(const pour *into)
     if (part->plan.want == DX_WANT_WORDS || (part->number_count == 0 && !blank))
         return read_words(into, NULL);
     if (!pad_numbers(to, into->first, to->rows, NAN))
-        return dx_no_memory(&into->piece->error);
+        return dx_no_memory(&into->outcome->error);
     double *values = to->numbers + into->first;
     size_t unread = dx_convert_plain(into->parser, into->column, &part->plan, values);
     to->number_rows = to->rows;
@@ -270,9 +248,8 @@ static int32_t find_part(dx_piece *piece, dx_worker *worker, dx_span name, dx_pl
 }
 
 /* Finds the parts for the layout's columns from `first` on. */
-static bool bind(dx_piece *piece, dx_worker *worker, dx_planner planner, size_t first)
+static bool bind(dx_piece *piece, dx_worker *worker, const dx_layout *layout, dx_planner planner, size_t first)
 {
-    const dx_layout *layout = &worker->parser.layout;
     size_t width = layout->names.count;
     if (!dx_grow(&worker->part_of, &worker->part_of_capacity, width, sizeof(int32_t)))
         return false;
@@ -290,33 +267,33 @@ static bool bind(dx_piece *piece, dx_worker *worker, dx_planner planner, size_t 
     return true;
 }
 
-static dx_status parse_grids(dx_piece *piece, dx_worker *worker, dx_planner planner)
+static dx_status parse_grids(dx_piece *piece, dx_worker *worker, dx_desk *desk, dx_planner planner,
+                             dx_dealt *outcome)
 {
-    dx_parser *parser = &worker->parser;
-    dx_text *text = &worker->block.text;
-    size_t version = parser->layout.version;
+    const dx_parser *parser = &desk->parser;
+    const dx_layout *layout = &parser->layout;
+    const dx_text *text = &desk->block.text;
+    size_t version = layout->version;
     for (size_t bound = 0; text->at < text->end;) {
-        dx_status status = dx_parser_split(parser, text, &piece->error);
-        piece->bad_line = status == DX_BAD_INPUT ? parser->bad_line : 0;
-        DX_TRY(status);
-        if (!bind(piece, worker, planner, version == parser->layout.version ? bound : 0))
-            return dx_no_memory(&piece->error);
-        if ((piece->rows + parser->row_count) * piece->names.count > MOST_CELLS) {
-            piece->bad_line = text->line;
-            return dx_fail(&piece->error, DX_BAD_INPUT,
+        DX_TRY(dx_desk_split(desk, outcome));
+        if (!bind(piece, worker, layout, planner, version == layout->version ? bound : 0))
+            return dx_no_memory(&outcome->error);
+        if ((outcome->rows + parser->row_count) * piece->names.count > MOST_CELLS) {
+            outcome->bad_line = text->line;
+            return dx_fail(&outcome->error, DX_BAD_INPUT,
                            "rows of %zu columns, nearly all left out, are too sparse to hold as a "
                            "table; keep the commonest columns",
                            piece->names.count);
         }
-        version = parser->layout.version;
-        bound = parser->layout.names.count;
+        version = layout->version;
+        bound = layout->names.count;
         for (size_t column = 0; parser->row_count > 0 && column < bound; column++) {
             int32_t index = worker->part_of[column];
             if (index != NO_PART)
-                DX_TRY(pour_column(&(pour){parser, column, piece->rows, &piece->parts[index],
-                                           &worker->slots[index], piece}));
+                DX_TRY(pour_column(&(pour){parser, column, outcome->rows, &piece->parts[index],
+                                           &worker->slots[index], outcome}));
         }
-        piece->rows += parser->row_count;
+        outcome->rows += parser->row_count;
     }
     return DX_OK;
 }
@@ -327,11 +304,10 @@ static size_t stored_size(dx_array values, size_t rows)
 }
 
 /* Completes every part, and moves its numbers into the piece, each in its narrowest type. */
-static bool store(dx_piece *piece, dx_worker *worker)
+static bool store(dx_piece *piece, dx_worker *worker, const dx_parser *parser, size_t rows)
 {
-    const dx_text_kernels *kernels = worker->parser.kernels;
-    bool sparse = worker->parser.layout.format->sparse;
-    size_t rows = piece->rows;
+    const dx_text_kernels *kernels = parser->kernels;
+    bool sparse = parser->layout.format->sparse;
     for (size_t i = 0; i < piece->names.count; i++) {
         dx_part *part = &piece->parts[i];
         slot *from = &worker->slots[i];
@@ -356,17 +332,15 @@ static bool store(dx_piece *piece, dx_worker *worker)
     return memory != NULL;
 }
 
-void dx_piece_parse(dx_piece *piece, dx_worker *worker, dx_planner planner)
+dx_status dx_piece_parse(dx_piece *piece, dx_worker *worker, dx_desk *desk, dx_planner planner,
+                         dx_dealt *outcome)
 {
-    piece->rows = piece->memory = 0;
+    piece->memory = 0;
     dx_words_clear(&piece->names);
-    worker->parser.skipped = (dx_skipped){0};
-    piece->status = parse_grids(piece, worker, planner);
-    if (piece->status == DX_OK && piece->rows > 0 && !store(piece, worker))
-        piece->status = dx_no_memory(&piece->error);
-    piece->lines = worker->block.text.line;
-    piece->skipped = worker->parser.skipped;
-    piece->log = worker->parser.layout.dialect.log;
+    DX_TRY(parse_grids(piece, worker, desk, planner, outcome));
+    return outcome->rows == 0 || store(piece, worker, &desk->parser, outcome->rows)
+               ? DX_OK
+               : dx_no_memory(&outcome->error);
 }
 
 void dx_piece_free(dx_piece *piece)
@@ -389,6 +363,4 @@ void dx_worker_free(dx_worker *worker)
     }
     free(worker->slots);
     free(worker->part_of);
-    free(worker->block.text.bytes);
-    dx_parser_free(&worker->parser);
 }

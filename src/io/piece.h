@@ -3,7 +3,7 @@
 #define DX_IO_PIECE_H
 
 #include "io/convert.h"
-#include "io/feed.h"
+#include "io/deal.h"
 
 /* A column's rows in a piece. Its type is not yet known, so numbers and words are kept side by
  * side: a row has a number, a code or neither. */
@@ -21,24 +21,16 @@ typedef struct dx_part {
 
 /* A zeroed piece is empty, and one that has been used keeps its memory for the next block. */
 typedef struct dx_piece {
-    size_t rows, lines;
-    dx_skipped skipped;
-    const char *log;
     dx_words names;
     dx_part *parts; /* one for each name */
     size_t part_capacity;
     dx_arena arena; /* holds the numbers */
     size_t memory;  /* the bytes in it */
-    dx_status status;
-    size_t bad_line; /* 0 if the error is of no line */
-    dx_error error;
 } dx_piece;
 
-/* What a thread keeps from block to block. A zeroed worker needs only its parser's start. */
+/* What a thread keeps from block to block. A zeroed worker is ready. */
 typedef struct dx_worker {
-    dx_parser parser;
-    dx_block block;
-    struct dx_slot *slots; /* one for each part */
+    struct dx_filling *slots; /* one for each part */
     size_t slot_capacity;
     int32_t *part_of; /* each column of the layout */
     size_t part_of_capacity;
@@ -51,8 +43,8 @@ typedef struct dx_planner {
     const void *user;
 } dx_planner;
 
-/* Parses the worker's block. The piece holds the outcome. */
-void dx_piece_parse(dx_piece *piece, dx_worker *worker, dx_planner planner);
+dx_status dx_piece_parse(dx_piece *piece, dx_worker *worker, dx_desk *desk, dx_planner planner,
+                         dx_dealt *outcome);
 
 void dx_piece_free(dx_piece *piece);
 void dx_worker_free(dx_worker *worker);

@@ -1,21 +1,26 @@
 #include "io/scan.h"
 
 #include "io/binding.h"
-#include "io/gather.h"
+#include "io/sweep.h"
+#include "table/frame.h"
 
-static dx_status add_drafts(dx_gather *gather, const dx_scan *scan, dx_error *error)
+typedef struct scanning {
+    dx_gather gather;
+    dx_feed feed;
+    dx_file_facts facts;
+    bool sparse;
+    dx_scores_fn receive; /* of a sweep */
+    void *user;
+} scanning;
+
+static dx_status add_drafts(dx_gather *gather, const dx_schema *schema, bool with_label, dx_error *error)
 {
-    const dx_schema *schema = scan->schema;
-    if (scan->with_label && !schema->columns[DX_ROLE_LABEL])
-        return dx_fail(error, DX_BAD_INPUT,
-                       "the model was trained with no label column, so it cannot tell which rows "
-                       "are anomalies; train it with --label and --normal");
     for (const dx_feature *each = schema->features; each < schema->features + schema->feature_count;
          each++)
         if (each->needed)
             DX_TRY(dx_gather_add(gather, dx_span_of(each->name), dx_feature_plan(each), error));
     for (dx_role role = 0; role < DX_ROLE_COUNT; role++)
-        if (schema->columns[role] && (role != DX_ROLE_LABEL || scan->with_label))
+        if (schema->columns[role] && (role != DX_ROLE_LABEL || with_label))
             DX_TRY(dx_gather_add(gather, dx_span_of(schema->columns[role]), dx_role_plan(role),
                                  error));
     return DX_OK;
@@ -32,6 +37,8 @@ static dx_status hand_over(dx_gather *gather, const dx_scan *scan, size_t first_
         if (column)
             column->role = role;
     }
+    if (status == DX_OK && first_row == 0)
+        dx_table_note_unseen(batch, scan->schema, gather->reading.options);
     if (status == DX_OK)
         status = scan->receive(scan->user, batch, first_row, error);
     /* The next batch has mostly the same categories, so a small dictionary serves again. */
@@ -47,8 +54,9 @@ static dx_status hand_over(dx_gather *gather, const dx_scan *scan, size_t first_
 }
 
 /* Records that name their own columns may leave any out, but not all of them. */
-static dx_status check_any_seen(const dx_gather *gather, const dx_feed *feed, dx_error *error)
+static dx_status check_any_seen(const scanning *job, dx_error *error)
 {
+    const dx_gather *gather = &job->gather;
     const char *unseen = NULL;
     for (size_t i = gather->names.count; i-- > 0;) {
         if (gather->drafts[i].plan.label)
@@ -57,13 +65,13 @@ static dx_status check_any_seen(const dx_gather *gather, const dx_feed *feed, dx
             return DX_OK;
         unseen = dx_word(&gather->names, i);
     }
-    if (!unseen || feed->head.layout.format->sparse)
+    if (!unseen || job->sparse)
         return DX_OK;
     return dx_fail(error, DX_BAD_INPUT, "%s has none of the model's columns, such as '%s'",
-                   feed->name, unseen);
+                   job->feed.name, unseen);
 }
 
-static dx_status report(const dx_gather *gather, const dx_feed *feed, dx_error *error)
+static dx_status report_columns(const dx_gather *gather, const dx_feed *feed, dx_error *error)
 {
     const dx_options *options = gather->reading.options;
     for (size_t i = 0; i < gather->names.count; i++) {
@@ -86,51 +94,106 @@ static dx_status report(const dx_gather *gather, const dx_feed *feed, dx_error *
     return DX_OK;
 }
 
-static dx_status scan_feed(dx_gather *gather, dx_feed *feed, const dx_scan *scan, dx_error *error)
+static dx_status start(scanning *job, const char *path, const dx_schema *schema, bool with_label,
+                       const dx_options *options, dx_team *team, dx_error *error)
 {
-    dx_status status =
-        dx_check_layout(&feed->head.layout, &gather->reading, scan->with_label, error);
+    dx_feed *feed = &job->feed;
+    const dx_reading *reading = &job->gather.reading;
+    const dx_layout *layout = &feed->head.layout;
+    DX_TRY(dx_gather_start(&job->gather, options, schema, team, error));
+    DX_TRY(add_drafts(&job->gather, schema, with_label, error));
+    DX_TRY(dx_feed_open(feed, path, reading, dx_team_isa(team), error));
+    dx_status status = dx_check_layout(layout, reading, with_label, error);
     if (status != DX_OK) {
         dx_error_prefix(error, "%s", feed->name);
         return status;
     }
-    const dx_layout *layout = &feed->head.layout;
-    const dx_options *options = gather->reading.options;
     if (layout->names.count == 0 && feed->ended && !layout->format->keyed)
         return dx_fail(error, DX_BAD_INPUT, "%s is empty", feed->name);
-    if (gather->reading.by_position && layout->dialect.skip_header)
+    if (reading->by_position && layout->dialect.skip_header)
         dx_note(options,
                 "%s: the model was trained with no header, so this one is skipped and columns are "
                 "matched by position",
                 feed->name);
-    dx_file_facts facts = {.skipped = feed->head.skipped};
-    while (!dx_feed_done(feed)) {
-        DX_TRY(dx_gather_round(gather, feed, &facts, error));
-        if (gather->rows == 0 || (scan->whole && !dx_feed_done(feed)))
+    job->sparse = layout->format->sparse;
+    job->facts.skipped = feed->head.skipped;
+    return DX_OK;
+}
+
+static dx_status report(const scanning *job, dx_error *error)
+{
+    const dx_options *options = job->gather.reading.options;
+    size_t empty = job->facts.skipped.empty;
+    dx_note_skipped(options, job->feed.name, job->facts.skipped);
+    if (empty > 0)
+        dx_note(options, "%s: gave no verdict to %zu empty line%s", job->feed.name, empty,
+                empty == 1 ? "" : "s");
+    return job->facts.rows > 0 ? report_columns(&job->gather, &job->feed, error) : DX_OK;
+}
+
+static dx_status finish(scanning *job, dx_status status, dx_error *error)
+{
+    if (status == DX_OK)
+        status = report(job, error);
+    dx_feed_close(&job->feed);
+    dx_gather_free(&job->gather);
+    return status;
+}
+
+static dx_status gather_batches(scanning *job, const dx_scan *scan, dx_error *error)
+{
+    dx_gather *gather = &job->gather;
+    while (!dx_feed_done(&job->feed)) {
+        DX_TRY(dx_gather_round(gather, &job->feed, &job->facts, error));
+        if (gather->rows == 0 || (scan->whole && !dx_feed_done(&job->feed)))
             continue;
-        DX_TRY(check_any_seen(gather, feed, error));
-        DX_TRY(hand_over(gather, scan, facts.rows - gather->rows, error));
+        DX_TRY(check_any_seen(job, error));
+        DX_TRY(hand_over(gather, scan, job->facts.rows - gather->rows, error));
     }
-    dx_note_skipped(options, feed->name, facts.skipped);
-    if (facts.skipped.empty > 0)
-        dx_note(options, "%s: gave no verdict to %zu empty line%s", feed->name, facts.skipped.empty,
-                facts.skipped.empty == 1 ? "" : "s");
-    return facts.rows > 0 ? report(gather, feed, error) : DX_OK;
+    return DX_OK;
 }
 
 dx_status dx_scan_file(const char *path, const dx_scan *scan, const dx_options *options,
                        dx_team *team, dx_error *error)
 {
-    dx_gather gather;
-    dx_feed feed = {0};
-    dx_status status = dx_gather_start(&gather, options, scan->schema, team, error);
+    scanning job = {0};
+    dx_status status = start(&job, path, scan->schema, scan->with_label, options, team, error);
     if (status == DX_OK)
-        status = add_drafts(&gather, scan, error);
+        status = gather_batches(&job, scan, error);
+    return finish(&job, status, error);
+}
+
+bool dx_can_scan_scores(const dx_schema *schema)
+{
+    for (size_t i = 0; i < schema->feature_count; i++)
+        if (schema->features[i].needed && schema->features[i].kind == DX_TIME)
+            return false;
+    return !schema->columns[DX_ROLE_TIME];
+}
+
+static dx_status pass_scores(void *user, size_t first_row, const double *scores, size_t count,
+                             dx_error *error)
+{
+    const scanning *job = user;
+    if (first_row == 0)
+        DX_TRY(check_any_seen(job, error));
+    return job->receive(job->user, first_row, scores, count)
+               ? DX_OK
+               : dx_fail(error, DX_CANCELLED, "interrupted");
+}
+
+dx_status dx_scan_scores(const char *path, const dx_schema *schema,
+                         const dx_scorer_of_columns *scorer, const dx_options *options,
+                         dx_scores_fn receive, void *user, dx_error *error)
+{
+    dx_team *team = NULL;
+    DX_TRY(dx_team_start(options, &team, error));
+    scanning job = {.receive = receive, .user = user};
+    dx_status status = start(&job, path, schema, false, options, team, error);
     if (status == DX_OK)
-        status = dx_feed_open(&feed, path, &gather.reading, dx_team_isa(team), error);
-    if (status == DX_OK)
-        status = scan_feed(&gather, &feed, scan, error);
-    dx_feed_close(&feed);
-    dx_gather_free(&gather);
+        status = dx_sweep_feed(&(dx_sweep){&job.gather, &job.feed, scorer, pass_scores, &job},
+                               &job.facts, error);
+    status = finish(&job, status, error);
+    dx_team_finish(team);
     return status;
 }

@@ -23,4 +23,22 @@ typedef struct dx_scan {
 dx_status dx_scan_file(const char *path, const dx_scan *scan, const dx_options *options,
                        dx_team *team, dx_error *error);
 
+/* A model that scores each row by itself, as in dx_method. */
+typedef struct dx_scorer_of_columns {
+    void (*score)(const void *state, float *values, size_t stride, size_t rows, dx_isa isa,
+                  double *scores);
+    const void *state;
+    size_t spare_columns;
+} dx_scorer_of_columns;
+
+/* Whether dx_scan_scores can serve. The order of day and month in a time may take many rows to
+ * settle, so a schema with times needs tables. */
+bool dx_can_scan_scores(const dx_schema *schema);
+
+/* The same scores, errors and notes as from scoring the batches of dx_scan_file, but faster.
+ * `receive` runs on the calling thread. */
+dx_status dx_scan_scores(const char *path, const dx_schema *schema,
+                         const dx_scorer_of_columns *scorer, const dx_options *options,
+                         dx_scores_fn receive, void *user, dx_error *error);
+
 #endif

@@ -2,6 +2,7 @@
 #ifndef DX_IO_TEXT_H
 #define DX_IO_TEXT_H
 
+#include "base/ascii.h"
 #include "base/isa.h"
 #include "table/words.h"
 
@@ -22,8 +23,7 @@ typedef struct dx_span {
 static inline dx_span dx_span_of(const char *text) { return (dx_span){text, strlen(text)}; }
 static inline bool dx_is_digit(char c) { return c >= '0' && c <= '9'; }
 static inline bool dx_is_blank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
-static inline int dx_lower(char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; }
-static inline bool dx_is_letter(char c) { return dx_lower(c) >= 'a' && dx_lower(c) <= 'z'; }
+static inline bool dx_is_letter(char c) { return dx_lowered(c) >= 'a' && dx_lowered(c) <= 'z'; }
 
 static inline dx_span dx_after(dx_span span, size_t count)
 {
@@ -46,7 +46,7 @@ static inline bool dx_starts(dx_span span, const char *prefix)
 static inline bool dx_starts_folded(dx_span span, const char *lower)
 {
     for (size_t i = 0; lower[i]; i++)
-        if (i == span.size || dx_lower(span.text[i]) != lower[i])
+        if (i == span.size || dx_lowered(span.text[i]) != lower[i])
             return false;
     return true;
 }

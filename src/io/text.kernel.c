@@ -303,8 +303,8 @@ static void divide(batch *in, bool long_digits, bool exact)
 }
 
 /* Applies the signs, and gives NaN to each field that is wrong or has no digit. Returns their
- * number. */
-static size_t finish(batch *in)
+ * number. Whole vectors go straight to `values`. */
+static size_t finish(batch *in, size_t count, double *values)
 {
     i64s unread = {0};
     for (size_t i = 0; i < in->vectors; i++) {
@@ -312,16 +312,21 @@ static size_t finish(batch *in)
         i64s digits = (i64s)(in->sizes.vectors[i] - (flags >> 63)) + (in->scale.vectors[i] != 0);
         i64s wrong = (i64s)((flags & 1) | (u64s)(digits - 1) >> 63);
         u64s value = in->digits.vectors[i] | (flags & NEGATIVE);
-        in->digits.doubles[i] = choose(-wrong, all(NAN), (f64s)value);
+        f64s result = choose(-wrong, all(NAN), (f64s)value);
+        memcpy((i + 1) * LANES <= count ? (void *)(values + i * LANES) : &in->digits, &result,
+               sizeof result);
         unread += wrong;
     }
+    for (size_t lane = 0; lane < LANES; lane++)
+        if (lane < count % LANES)
+            values[count - count % LANES + lane] = in->digits.doubles[0][lane];
     int64_t total = 0;
     for (size_t lane = 0; lane < LANES; lane++)
         total += unread[lane];
     return (size_t)total;
 }
 
-static size_t read_batch(batch *in, dx_fields fields, uint64_t mark, bool exact)
+static size_t read_batch(batch *in, dx_fields fields, uint64_t mark, bool exact, double *values)
 {
     size_t words = gather_last_words(in, fields);
     bool fractions = false;
@@ -341,7 +346,7 @@ static size_t read_batch(batch *in, dx_fields fields, uint64_t mark, bool exact)
     }
     if (fractions || words > 1)
         divide(in, words > 1, exact);
-    return finish(in);
+    return finish(in, fields.count, values);
 }
 
 static size_t decimals(dx_fields fields, char mark, bool exact, double *values)
@@ -351,8 +356,7 @@ static size_t decimals(dx_fields fields, char mark, bool exact, double *values)
     for (size_t done = 0; done < fields.count; done += BATCH) {
         dx_fields some = {fields.bytes, fields.first + done * fields.step, fields.step,
                           dx_min(BATCH, fields.count - done)};
-        unread += read_batch(&in, some, EACH_BYTE((uint8_t)(mark ^ '0')), exact);
-        memcpy(values + done, &in.digits, some.count * sizeof *values);
+        unread += read_batch(&in, some, EACH_BYTE((uint8_t)(mark ^ '0')), exact, values + done);
     }
     return unread;
 }
@@ -432,7 +436,10 @@ static void pack(const double *values, size_t count, dx_type type, void *restric
         PACK(DX_U16, uint16_t, int32_t)
         PACK(DX_I32, int32_t, int32_t)
         PACK(DX_U32, uint32_t, uint32_t)
-        PACK(DX_F32, float, float)
+    case DX_F32:
+        for (size_t i = 0; i < count; i++)
+            ((float *)out)[i] = (float)values[i] + 0.0F; /* -0 becomes 0 */
+        break;
     default:
         memcpy(out, values, count * sizeof *values);
     }

@@ -2,7 +2,6 @@
 #include "io/gather.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #define BLOCK ((size_t)4096)
@@ -90,16 +89,10 @@ static dx_kind kind_by_values(const typing *job)
 /* Counts as strays the words, placeholders aside, to which `values` gives no value. */
 static void count_strays(const typing *job, const double *values)
 {
-    dx_strays *strays = &job->draft->strays;
     for (size_t code = 0; code < job->words->count; code++) {
         dx_span word = dx_word_span(job->words, code);
-        if ((values && !isnan(values[code])) || dx_is_placeholder(word))
-            continue;
-        if (strays->count == 0) {
-            strays->place = job->draft->places[code];
-            snprintf(strays->word, sizeof strays->word, "%.*s", DX_QUOTED(word));
-        }
-        strays->count += job->counts[code];
+        if ((!values || isnan(values[code])) && !dx_is_placeholder(word))
+            dx_add_strays(&job->draft->strays, job->counts[code], job->draft->places[code], word);
     }
 }
 

@@ -57,8 +57,8 @@ static bool parse_hexadecimal(dx_span text, double *number)
         return false;
     uint64_t value = 0;
     for (size_t i = 2; i < text.size; i++) {
-        int c = dx_lower(text.text[i]);
-        if (!dx_is_digit((char)c) && (c < 'a' || c > 'f'))
+        char c = dx_lowered(text.text[i]);
+        if (!dx_is_digit(c) && (c < 'a' || c > 'f'))
             return false;
         value = 16 * value + (uint64_t)(c <= '9' ? c - '0' : c - 'a' + 10);
     }
@@ -103,7 +103,7 @@ static bool parse_local(dx_span text, char mark, double *number)
     }
     if (text.size == 0 && size > 9 && size <= 12 && dx_is(first, "."))
         return false; /* 192.168.100.200 is an address */
-    if (text.size > 0 && text.text[0] != mark && dx_lower(text.text[0]) != 'e')
+    if (text.size > 0 && text.text[0] != mark && dx_lowered(text.text[0]) != 'e')
         return false;
     memcpy(plain + size, text.text, text.size);
     if (text.size > 0 && text.text[0] == mark)
@@ -137,7 +137,7 @@ static bool parse_unsigned(dx_span text, char mark, double *number)
 
 bool dx_parse_number(dx_span text, char mark, double *number)
 {
-    if (text.size == 0 || (dx_is_letter(text.text[0]) && dx_lower(text.text[0]) != 'i'))
+    if (text.size == 0 || (dx_is_letter(text.text[0]) && dx_lowered(text.text[0]) != 'i'))
         return false;
     if (mark != ',' && dx_parse_double(text.text, text.size, number))
         return !isnan(*number);

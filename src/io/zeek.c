@@ -167,7 +167,7 @@ static dx_status split(dx_parser *parser, dx_text *text, dx_error *error)
     DX_TRY(read_directives(parser, text, error));
     if (text->at == text->end)
         return DX_OK;
-    size_t lines = dx_parser_tokenise(parser, text);
+    size_t lines = dx_parser_tokenise(parser, text, false);
     if (lines == 0)
         return dx_no_memory(error);
     for (size_t i = 0, first = 0; i < lines && text->bytes[text->at] != '#'; i++) {

@@ -92,6 +92,7 @@ static dx_status store_score(void *user, const dx_pulled *pulled, dx_error *erro
 dx_status dx_predict(const dx_model *model, const dx_table *table, const dx_options *options,
                      double *scores, dx_error *error)
 {
+    dx_table_note_unseen(table, &model->schema, options);
     if (model->schema.ordered)
         return dx_engine_run_table(model, table, store_score,
                                    &(following){options, table->rows, scores}, error);
@@ -164,6 +165,12 @@ dx_status dx_predict_file(const dx_model *model, const char *path, const dx_opti
 {
     if (model->schema.ordered)
         return dx_ordered_predict_file(model, path, options, receive, user, error);
+    const dx_method *method = model->method;
+    const void *state = model->fitted.state;
+    if (method->score_columns && dx_can_scan_scores(&model->schema)) {
+        dx_scorer_of_columns scorer = {method->score_columns, state, method->spare_columns(state)};
+        return dx_scan_scores(path, &model->schema, &scorer, options, receive, user, error);
+    }
     return dx_score_file(model, path, false, options, pass_scores, &(receiver){receive, user},
                          error);
 }

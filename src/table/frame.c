@@ -1,6 +1,7 @@
 #include "table/frame.h"
 
 #include "base/number.h"
+#include "table/unseen.h"
 
 #include <math.h>
 #include <string.h>
@@ -16,20 +17,21 @@ struct dx_binding {
 };
 
 /* 1 or 0 for a truth value, as a file or a data frame spells it; otherwise -1. */
-static int truth_of(const char *word)
+static int truth_of(const char *word, size_t size)
 {
-    if (strcasecmp(word, "true") == 0 || strcmp(word, "1") == 0)
+    if (size == 1 && (word[0] == '0' || word[0] == '1'))
+        return word[0] - '0';
+    if (size == 4 && strncasecmp(word, "true", size) == 0)
         return 1;
-    return strcasecmp(word, "false") == 0 || strcmp(word, "0") == 0 ? 0 : -1;
+    return size == 5 && strncasecmp(word, "false", size) == 0 ? 0 : -1;
 }
 
-/* A truth value finds its category however training spelled it. */
-static float code_of(const dx_feature *feature, const char *word, size_t size)
+float dx_category_code(const dx_feature *feature, const char *word, size_t size)
 {
     static const char *const spellings[][2] = {{"false", "true"}, {"False", "True"}, {"0", "1"}};
     float unseen = (float)feature->categories.count;
     float code = dx_feature_code(feature, word, size);
-    int truth = code == unseen ? truth_of(word) : -1;
+    int truth = code == unseen ? truth_of(word, size) : -1;
     for (size_t i = 0; truth >= 0 && code == unseen && i < DX_COUNT(spellings); i++)
         code = dx_feature_code(feature, spellings[i][truth], strlen(spellings[i][truth]));
     return code;
@@ -39,12 +41,13 @@ static dx_status translate_word(const dx_feature *feature, const dx_words *words
                                 float *value, dx_error *error)
 {
     const char *word = dx_word(words, code);
+    size_t size = dx_word_size(words, code);
     double number = 0;
     if (feature->kind == DX_CATEGORY)
-        number = code_of(feature, word, dx_word_size(words, code));
-    else if (truth_of(word) >= 0)
-        number = truth_of(word);
-    else if (!dx_parse_double(word, dx_word_size(words, code), &number))
+        number = dx_category_code(feature, word, size);
+    else if (truth_of(word, size) >= 0)
+        number = truth_of(word, size);
+    else if (!dx_parse_double(word, size, &number))
         return dx_fail(error, DX_BAD_INPUT,
                        "column '%s' holds '%s', but the model was trained on numbers",
                        feature->name, word);
@@ -87,6 +90,17 @@ dx_status dx_frame_bind(dx_frame *frame, const dx_schema *schema, const dx_table
 
 void dx_frame_free(dx_frame *frame) { dx_arena_free(&frame->arena); }
 
+void dx_table_note_unseen(const dx_table *table, const dx_schema *schema, const dx_options *options)
+{
+    bool categories = false;
+    for (size_t i = 0; table->rows > 1 && i < schema->feature_count; i++)
+        categories |= schema->features[i].kind == DX_CATEGORY;
+    dx_frame frame = {0};
+    if (categories && dx_frame_bind(&frame, schema, table, NULL) == DX_OK)
+        dx_note_unseen(&frame, options);
+    dx_frame_free(&frame);
+}
+
 static void read_categories(const struct dx_binding *binding, size_t first, size_t count,
                             float *out)
 {
@@ -118,7 +132,7 @@ static void read_numbers_as_categories(const dx_feature *feature, const dx_colum
         if (!isnan(number) && recent[slot].number != number) {
             dx_digits digits = dx_exact_double(number);
             recent[slot].number = number;
-            recent[slot].code = code_of(feature, digits.text, strlen(digits.text));
+            recent[slot].code = dx_category_code(feature, digits.text, strlen(digits.text));
         }
         out[i] = isnan(number) ? NAN : recent[slot].code;
     }

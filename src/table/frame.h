@@ -24,4 +24,11 @@ void dx_frame_free(dx_frame *frame);
 /* Copies `count` rows of one feature from `first` on. A feature that is not needed is missing. */
 void dx_frame_read(const dx_frame *frame, size_t feature, size_t first, size_t count, float *out);
 
+/* As dx_feature_code, but a truth value finds its category however training spelled it. */
+float dx_category_code(const dx_feature *feature, const char *word, size_t size);
+
+/* dx_note_unseen, for a table that has no frame yet. One that cannot be bound gets no note. */
+void dx_table_note_unseen(const dx_table *table, const dx_schema *schema,
+                          const dx_options *options);
+
 #endif

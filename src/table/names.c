@@ -1,5 +1,7 @@
 #include "table/names.h"
 
+#include "base/ascii.h"
+
 #include <string.h>
 
 /* Longer than any word that a caller asks about. */
@@ -35,7 +37,6 @@ static bool is_digit(char c) { return c >= '0' && c <= '9'; }
 static bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
 static bool is_lower(char c) { return (c >= 'a' && c <= 'z') || (unsigned char)c >= 0x80; }
 static bool is_in_word(char c) { return is_digit(c) || is_upper(c) || is_lower(c); }
-static char lowered(char c) { return (char)(is_upper(c) ? c - 'A' + 'a' : c); }
 
 size_t dx_item_position(dx_item item)
 {
@@ -80,7 +81,7 @@ static bool span_is(const char *start, const char *end, const char *choices)
     size_t size = 0;
     for (const char *at = start; at < end && size < LONGEST; at++)
         if (is_in_word(*at))
-            word[size++] = lowered(*at);
+            word[size++] = dx_lowered(*at);
     word[size] = '\0';
     return dx_is_one_of(word, choices);
 }

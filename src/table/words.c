@@ -129,6 +129,12 @@ bool dx_words_add_all(dx_words *words, const dx_words *from)
     return dx_words_merge(words, from, NULL);
 }
 
+bool dx_words_equal(const dx_words *a, const dx_words *b)
+{
+    return a->count == b->count && a->text_size == b->text_size &&
+           dx_same_bytes(a->text, b->text, a->text_size);
+}
+
 json_t *dx_words_to_json(const dx_words *words)
 {
     json_t *array = json_array();

@@ -56,6 +56,9 @@ bool dx_words_add_all(dx_words *words, const dx_words *from);
 /* The same, and puts the code that each gets in `codes`, unless that is NULL. */
 bool dx_words_merge(dx_words *words, const dx_words *from, int32_t *codes);
 
+/* The same words in the same order. They must hold no NUL. */
+bool dx_words_equal(const dx_words *a, const dx_words *b);
+
 json_t *dx_words_to_json(const dx_words *words);
 
 /* Fills an empty dictionary. False unless `array` holds distinct strings. */

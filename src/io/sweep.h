@@ -1,0 +1,26 @@
+/* Scoring each block of a file on the thread that parses it, while its values are in the cache. No
+ * table is made, and the scores are handed on while later blocks are read. */
+#ifndef DX_IO_SWEEP_H
+#define DX_IO_SWEEP_H
+
+#include "io/gather.h"
+#include "io/scan.h"
+
+typedef struct dx_sweep {
+    dx_gather *gather; /* its drafts get no rows, but learn whether they were seen, and strays */
+    dx_feed *feed;
+    const dx_scorer_of_columns *scorer;
+    dx_status (*receive)(void *user, size_t first_row, const double *scores, size_t count,
+ dx_error *error);
+    void *user;
+
+    size_t rows; /* handed on so far */
+    struct dx_sweeper *sweepers;
+    struct dx_swept *blocks;
+    struct dx_finding *samples; /* of each feature's categories */
+} dx_sweep;
+
+/* Sweeps the whole feed. It needs only the first five members. */
+dx_status dx_sweep_feed(dx_sweep *sweep, dx_file_facts *facts, dx_error *error);
+
+#endif
