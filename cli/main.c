@@ -24,7 +24,8 @@ static const cli_command *command_named(const char *name)
     return NULL;
 }
 
-static dx_status run(const cli_command *command, int count, char **words, const dx_shards *shards, dx_error *error)
+static dx_status run(const cli_command *command, int count, char **words, const dx_shards *shards,
+                     dx_error *error)
 {
     cli_call call = {.command = command,
                      .options = dx_options_new(),

@@ -4,6 +4,7 @@
 #define DX_IO_CONVERT_H
 
 #include "io/format.h"
+#include "io/memo.h"
 
 typedef enum dx_want {
     DX_WANT_NOTHING, /* it is not parsed */
@@ -21,6 +22,7 @@ typedef struct dx_plan {
     bool kept;               /* the user asked for it, so nothing about it may be guessed */
     const dx_words *known;   /* the model's categories, or NULL */
     const dx_words *settled; /* the words of earlier rounds, or NULL */
+    const dx_memo *memo;     /* some of those */
 } dx_plan;
 
 typedef struct dx_place {

@@ -180,11 +180,10 @@ dx_status dx_deal_round(dx_dealer *dealer, dx_feed *feed, dx_round round, dx_fil
     if (dx_source_is_pipe(feed->source))
         parse_piped(&job);
     else
-        dx_team_run(dealer->team,
-                    fits_one_block(feed, round.block_size)
-                        ? 1
-                        : dx_min(round.blocks, dealer->most_blocks),
-                    read_and_parse, &job);
+        dx_team_run(
+            dealer->team,
+            fits_one_block(feed, round.block_size) ? 1 : dx_min(round.blocks, dealer->most_blocks),
+            read_and_parse, &job);
     pthread_mutex_destroy(&job.lock);
     take_ready(&job);
     DX_TRY(job.status);

@@ -28,7 +28,7 @@ typedef struct dx_dealt {
 
 typedef struct dx_dealer {
     dx_team *team;
-    dx_desk *desks;       /* one for each thread */
+    dx_desk *desks;     /* one for each thread */
     dx_dealt *outcomes; /* one for each block of a round */
     size_t most_blocks;
     size_t blocks; /* in the last round */

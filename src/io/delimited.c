@@ -230,7 +230,7 @@ static dx_status accept(dx_parser *parser, const dx_text *text, record row, bool
     if (!fields)
         return dx_no_memory(error);
     if (fields != row.fields + dialect->row_names)
- memmove(fields, row.fields + dialect->row_names, columns * sizeof *fields);
+        memmove(fields, row.fields + dialect->row_names, columns * sizeof *fields);
     if (dialect->padded)
         trim_fields(bytes, fields, columns);
     return DX_OK;

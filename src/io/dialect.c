@@ -1,132 +1,16 @@
 /* Telling from the head of delimited text its delimiter, title, header and decimal mark. */
-#include "io/delimited.h"
+#include "io/sample.h"
 
 #include "table/roles.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#define SAMPLE_ROWS 100
 #define MOST_TITLES 30
-
-typedef struct row {
-    dx_text start;
-    size_t first, count; /* of the sample's fields */
-    size_t used;         /* up to the last field that is not empty */
-    size_t filled;       /* the fields that are not empty */
-    dx_skipped skipped;  /* before it */
-} row;
-
-/* The first records that are neither empty nor comments, as one delimiter cuts them. */
-typedef struct sample {
-    dx_parser *parser;
-    const char *bytes;
-    row rows[SAMPLE_ROWS];
-    size_t count, broken;
-    size_t width, agreeing; /* the commonest number of fields, and the rows that have it */
-    dx_field *fields;
-    size_t field_count, field_capacity;
-    dx_text comment; /* the last one above the first row, from after its "#" */
-} sample;
-
-static dx_span cell(const sample *head, size_t index, size_t column)
-{
-    const row *each = &head->rows[index];
-    if (column >= each->count)
-        return dx_span_of("");
-    return dx_trim(dx_field_span(head->bytes, head->fields[each->first + column]));
-}
-
-static bool keep_row(sample *head, row added)
-{
-    added.first = head->field_count;
-    if (!dx_grow(&head->fields, &head->field_capacity, added.first + added.count, sizeof(dx_field)))
-        return false;
-    memcpy(head->fields + added.first, head->parser->record, added.count * sizeof(dx_field));
-    row *kept = &head->rows[head->count];
-    *kept = added;
-    for (size_t i = 0; i < added.count; i++)
-        if (cell(head, head->count, i).size > 0) {
-            kept->used = i + 1;
-            kept->filled++;
-        }
-    head->field_count += kept->filled ? added.count : 0;
-    head->count += kept->filled > 0;
-    return true;
-}
-
-static void find_width(sample *head)
-{
-    head->width = head->agreeing = 0;
-    for (size_t i = 0; i < head->count; i++) {
-        size_t same = 0;
-        for (size_t j = i; j < head->count; j++)
-            same += head->rows[j].count == head->rows[i].count;
-        if (same > head->agreeing ||
-            (same == head->agreeing && head->rows[i].count > head->width)) {
-            head->agreeing = same;
-            head->width = head->rows[i].count;
-        }
-    }
-}
-
-/* "#N/A,1" and "#7,1" are data; "#id,x" may be a header. */
-static bool is_comment(const sample *head, const dx_text *text)
-{
-    dx_span line = dx_text_span(text);
-    return dx_starts(line, "# ") || (head->count == 0 && dx_starts(line, "#") &&
-                                     !dx_is_digit(line.text[1]) && !dx_starts(line, "#N/A"));
-}
-
-static bool take_sample(sample *head, dx_text text, char delimiter)
-{
-    dx_skipped skipped = {0};
-    head->parser->layout.dialect.delimiter = delimiter;
-    head->count = head->broken = head->field_count = 0;
-    while (text.at < text.end && head->count < SAMPLE_ROWS && head->broken < SAMPLE_ROWS) {
-        row next = {text, .skipped = skipped};
-        if (is_comment(head, &text)) {
-            if (head->count == 0)
-                head->comment = text;
-            dx_take_line(&text);
-            skipped.comments++;
-            continue;
-        }
-        size_t before = head->count;
-        dx_record_fault fault = dx_read_record(head->parser, &text, false, &next.count);
-        if (fault == DX_RECORD_NO_MEMORY || (fault == DX_RECORD_WHOLE && !keep_row(head, next)))
-            return false;
-        head->broken += fault != DX_RECORD_WHOLE;
-        skipped.empty += fault == DX_RECORD_WHOLE && head->count == before;
-    }
-    find_width(head);
-    return true;
-}
-
-typedef enum content { NOTHING, QUANTITY, WORD } content;
-
-static content content_of(const sample *head, dx_span text)
-{
-    double unused = 0;
-    if (dx_is_missing(text, head->parser->reading) || dx_is_placeholder(text))
-        return NOTHING;
-    return dx_resembles_number(text) || dx_parse_time(text, DX_DAY_FIRST, &unused) ||
-                   dx_parse_time(text, DX_MONTH_FIRST, &unused)
-               ? QUANTITY
-               : WORD;
-}
-
-static bool has_quantity(const sample *head, size_t index)
-{
-    for (size_t column = 0; column < head->rows[index].count; column++)
-        if (content_of(head, cell(head, index, column)) == QUANTITY)
-            return true;
-    return false;
-}
 
 /* The first row of the table. A title above it has at most half of a row's fields, and starts with
  * a word; so a short first row of numbers is an error later, and is not lost. */
-static size_t skip_titles(const sample *head)
+static size_t skip_titles(const dx_sample *head)
 {
     size_t fullest = 0;
     for (size_t i = 0; i < head->count; i++)
@@ -134,17 +18,17 @@ static size_t skip_titles(const sample *head)
             fullest = dx_max(fullest, head->rows[i].filled);
     size_t top = 0;
     for (; top + 1 < head->count && top < MOST_TITLES; top++) {
-        const row *each = &head->rows[top];
+        const dx_sampled_row *each = &head->rows[top];
         bool brief = each->count + 1 < head->width || 2 * each->used <= fullest;
         bool prose = head->parser->layout.dialect.delimiter == ' ' && each->count > head->width;
-        if (!(brief || prose) || content_of(head, cell(head, top, 0)) != WORD)
+        if (!(brief || prose) || dx_sample_content(head, dx_sample_cell(head, top, 0)) != DX_WORD)
             break;
     }
     /* Without a header below them, only lone fields are taken for titles. */
     size_t lone = 0;
-    while (lone < top && (head->rows[lone].used == 1 || !has_quantity(head, lone)))
+    while (lone < top && (head->rows[lone].used == 1 || !dx_sample_has_quantity(head, lone)))
         lone++;
-    return has_quantity(head, top) ? lone : top;
+    return dx_sample_has_quantity(head, top) ? lone : top;
 }
 
 /* How the cells of a row compare with the columns below them. */
@@ -157,32 +41,32 @@ typedef struct evidence {
     bool indexing; /* they are 0, 1, 2 and so on, as pandas writes for a table with no names */
 } evidence;
 
-static void weigh_word(const sample *head, size_t top, size_t column, evidence *found)
+static void weigh_word(const dx_sample *head, size_t top, size_t column, evidence *found)
 {
-    size_t tally[WORD + 1] = {0};
+    size_t tally[DX_WORD + 1] = {0};
     bool recurs = false;
     for (size_t i = top + 1; i < dx_min(head->count, top + 20); i++) {
         size_t shift = head->rows[i].used == head->rows[top].count + 1;
-        dx_span below = cell(head, i, column + shift);
-        tally[content_of(head, below)]++;
-        recurs |= dx_same(below, cell(head, top, column));
+        dx_span below = dx_sample_cell(head, i, column + shift);
+        tally[dx_sample_content(head, below)]++;
+        recurs |= dx_same(below, dx_sample_cell(head, top, column));
     }
     found->words++;
-    found->names += tally[QUANTITY] > 0 && tally[QUANTITY] >= tally[WORD];
+    found->names += tally[DX_QUANTITY] > 0 && tally[DX_QUANTITY] >= tally[DX_WORD];
     found->recurring += recurs;
 }
 
-static evidence weigh(const sample *head, size_t top)
+static evidence weigh(const dx_sample *head, size_t top)
 {
     evidence found = {.counting = true, .indexing = true};
     double previous = -INFINITY;
     for (size_t column = 0; column < head->rows[top].used; column++) {
-        dx_span text = cell(head, top, column);
-        content kind = content_of(head, text);
+        dx_span text = dx_sample_cell(head, top, column);
+        dx_content kind = dx_sample_content(head, text);
         double number = NAN;
-        if (kind == WORD)
+        if (kind == DX_WORD)
             weigh_word(head, top, column, &found);
-        if (kind != QUANTITY)
+        if (kind != DX_QUANTITY)
             continue;
         dx_parse_double(text.text, text.size, &number);
         found.counting &= number > previous;
@@ -192,16 +76,40 @@ static evidence weigh(const sample *head, size_t top)
     return found;
 }
 
+/* Such as "kg,m/s,-,": it has no number where the rows below do, and no word that they have. Words
+ * above words might be a record's own, so then it takes two units to tell. */
+static bool is_units_row(const dx_sample *head, size_t index)
+{
+    size_t units = 0;
+    size_t dashes = 0;
+    size_t words = 0;
+    for (size_t column = 0; index < head->count && column < head->rows[index].used; column++) {
+        dx_span text = dx_sample_cell(head, index, column);
+        dx_content kind = dx_sample_content(head, text);
+        evidence below = {0};
+        if (kind == DX_QUANTITY || (kind == DX_NOTHING && text.size > 0 && !dx_is(text, "-")))
+            return false;
+        if (text.size > 0)
+            weigh_word(head, index, column, &below);
+        if (below.recurring)
+            return false;
+        units += kind == DX_WORD && below.names;
+        dashes += kind == DX_NOTHING && below.names;
+        words += kind == DX_WORD && !below.names;
+    }
+    return words > 0 ? units >= 2 : units + dashes > 0 && head->width > 1;
+}
+
 /* Whether a cell is a name that the model or the options use. */
-static bool holds_known_name(const sample *head, size_t index)
+static bool holds_known_name(const dx_sample *head, size_t index)
 {
     const dx_reading *reading = head->parser->reading;
     const dx_schema *schema = reading->schema;
     for (size_t column = 0; column < head->rows[index].used; column++) {
-        dx_span text = cell(head, index, column);
+        dx_span text = dx_sample_cell(head, index, column);
         char name[256] = "";
         memcpy(name, text.text, text.size < sizeof name ? text.size : 0);
-        if (content_of(head, text) != WORD)
+        if (dx_sample_content(head, text) != DX_WORD)
             continue;
         if (!schema && dx_column_is_named(reading->options, DX_ROLE_LABEL, name, 0))
             return true;
@@ -215,7 +123,7 @@ static bool holds_known_name(const sample *head, size_t index)
 
 /* The one that gives most rows the same width, or that shows a name known to the model. In a tie
  * the rarer character wins, since commas and blanks also stand within numbers and times. */
-static bool choose_delimiter(sample *head, dx_text text)
+static bool choose_delimiter(dx_sample *head, dx_text text)
 {
     char best = head->parser->reading->delimiter;
     double best_share = 0;
@@ -223,7 +131,7 @@ static bool choose_delimiter(sample *head, dx_text text)
         if ((*each == ' ' && best_share > 0.3) ||
             !memchr(text.bytes + text.at, *each, text.end - text.at))
             continue;
-        if (!take_sample(head, text, *each))
+        if (!dx_sample_take(head, text, *each))
             return false;
         if (head->width < 2)
             continue;
@@ -237,10 +145,10 @@ static bool choose_delimiter(sample *head, dx_text text)
     }
     if (!best)
         best = ',';
-    return best == head->parser->layout.dialect.delimiter || take_sample(head, text, best);
+    return best == head->parser->layout.dialect.delimiter || dx_sample_take(head, text, best);
 }
 
-static dx_answer judge_header(const sample *head, size_t top)
+static dx_answer judge_header(const dx_sample *head, size_t top)
 {
     const dx_reading *reading = head->parser->reading;
     if (reading->header != DX_UNSTATED)
@@ -257,13 +165,13 @@ static dx_answer judge_header(const sample *head, size_t top)
 }
 
 /* From the numbers that only one mark can explain. `*doubtful` becomes one such as 1.679. */
-static char find_decimal_mark(const sample *head, size_t first, dx_span *doubtful)
+static char find_decimal_mark(const dx_sample *head, size_t first, dx_span *doubtful)
 {
     size_t points = 0;
     size_t commas = 0;
-    for (size_t i = first; i < head->count && points + commas < SAMPLE_ROWS; i++)
+    for (size_t i = first; i < head->count && points + commas < DX_SAMPLE_ROWS; i++)
         for (size_t column = 0; column < head->rows[i].used; column++) {
-            dx_span text = cell(head, i, column);
+            dx_span text = dx_sample_cell(head, i, column);
             double point = NAN;
             double comma = NAN;
             const char *last_point = memrchr(text.text, '.', text.size);
@@ -280,7 +188,7 @@ static char find_decimal_mark(const sample *head, size_t first, dx_span *doubtfu
     return (char)(commas > points ? ',' : points > 0 ? '.' : 0);
 }
 
-static dx_status describe_rows(const sample *head, size_t first, dx_dialect *dialect,
+static dx_status describe_rows(const dx_sample *head, size_t first, dx_dialect *dialect,
                                dx_error *error)
 {
     dx_span doubtful = {0};
@@ -320,7 +228,7 @@ static dx_status name_by_position(dx_layout *layout, size_t width, dx_error *err
 }
 
 /* The columns of the rows from `first` on. A delimiter at the end of every line adds none. */
-static size_t body_width(const sample *head, size_t first)
+static size_t body_width(const dx_sample *head, size_t first)
 {
     size_t width = 0;
     for (size_t i = first; i < head->count; i++)
@@ -329,7 +237,7 @@ static size_t body_width(const sample *head, size_t first)
     return width;
 }
 
-static dx_status read_header(sample *head, dx_text *text, size_t first, dx_error *error)
+static dx_status read_header(dx_sample *head, dx_text *text, size_t first, dx_error *error)
 {
     dx_parser *parser = head->parser;
     dx_dialect *dialect = &parser->layout.dialect;
@@ -341,7 +249,7 @@ static dx_status read_header(sample *head, dx_text *text, size_t first, dx_error
     /* R writes no name for its row names, and quotes them or leaves them bare. */
     dialect->row_names = body == count + 1 && head->rows[first].count == head->width;
     for (size_t i = first + 1; dialect->row_names && i < head->count; i++)
-        dialect->row_names = !dx_same(cell(head, i, 0), cell(head, i - 1, 0));
+        dialect->row_names = !dx_same(dx_sample_cell(head, i, 0), dx_sample_cell(head, i - 1, 0));
     while (count > dx_max(body, 1) &&
            dx_trim(dx_field_span(head->bytes, parser->record[count - 1])).size == 0)
         count--;
@@ -352,7 +260,7 @@ static dx_status read_header(sample *head, dx_text *text, size_t first, dx_error
 }
 
 /* NumPy, among others, writes the header as a comment. */
-static bool comment_is_header(sample *head)
+static bool comment_is_header(dx_sample *head)
 {
     if (!head->comment.bytes || head->parser->reading->header == DX_NO)
         return false;
@@ -363,24 +271,36 @@ static bool comment_is_header(sample *head)
         count != head->width || count < 2)
         return false;
     for (size_t i = 0; i < count; i++)
-        if (content_of(head, dx_trim(dx_field_span(head->bytes, head->parser->record[i]))) ==
-            QUANTITY)
+        if (dx_sample_content(head, dx_trim(dx_field_span(head->bytes, head->parser->record[i]))) ==
+            DX_QUANTITY)
             return false;
     return true;
 }
 
-static size_t find_top(const sample *head)
+static dx_status skip_units(const dx_sample *head, dx_text *text, size_t index, dx_error *error)
+{
+    size_t count = 0;
+    if (text->at != head->rows[index].start.at)
+        return DX_OK;
+    head->parser->skipped.units = 1;
+    return dx_read_record(head->parser, text, false, &count) == DX_RECORD_NO_MEMORY
+               ? dx_no_memory(error)
+               : DX_OK;
+}
+
+static size_t find_top(const dx_sample *head)
 {
     const dx_reading *reading = head->parser->reading;
     size_t top = skip_titles(head);
     for (size_t i = 0; reading->schema && i < top; i++)
-        if ((head->rows[i].count + 1 >= head->width || !has_quantity(head, i)) &&
+        if ((head->rows[i].count + 1 >= head->width || !dx_sample_has_quantity(head, i)) &&
             head->rows[i].filled > 1 && holds_known_name(head, i))
             return i;
     return top;
 }
 
-static dx_status open_sample(sample *head, dx_text *text, bool last, bool *ready, dx_error *error)
+static dx_status open_sample(dx_sample *head, dx_text *text, bool last, bool *ready,
+                             dx_error *error)
 {
     dx_parser *parser = head->parser;
     if (!choose_delimiter(head, *text))
@@ -407,7 +327,8 @@ static dx_status open_sample(sample *head, dx_text *text, bool last, bool *ready
         *text = head->rows[top].start;
     if (header == DX_YES) {
         *text = head->rows[top].start;
-        return read_header(head, text, top + 1, error);
+        DX_TRY(read_header(head, text, top + 1, error));
+        return is_units_row(head, top + 1) ? skip_units(head, text, top + 1, error) : DX_OK;
     }
     if (top == 0 && comment_is_header(head)) {
         dx_text names = head->comment;
@@ -425,7 +346,7 @@ static dx_status open_sample(sample *head, dx_text *text, bool last, bool *ready
 dx_status dx_open_delimited(dx_parser *parser, dx_text *text, bool last, bool *ready,
                             dx_error *error)
 {
-    sample head = {parser, text->bytes};
+    dx_sample head = {parser, text->bytes};
     dx_status status = open_sample(&head, text, last, ready, error);
     free(head.fields);
     return status;

@@ -159,7 +159,8 @@ static size_t end_of_values(const dx_text *text, char delimiter)
     return text->at;
 }
 
-dx_status dx_feed_next(dx_feed *feed, size_t size, dx_block *block, dx_parser *parser, dx_error *error)
+dx_status dx_feed_next(dx_feed *feed, size_t size, dx_block *block, dx_parser *parser,
+                       dx_error *error)
 {
     dx_layout *layout = &feed->head.layout;
     const dx_format *format = layout->format;

@@ -30,8 +30,9 @@ static inline bool dx_feed_done(const dx_feed *feed)
 /* The usual size of a block. It depends on the file alone, so that tables do too. */
 size_t dx_feed_block_size(const dx_feed *feed);
 
-/* Fills `block` with about `size` bytes, whose lines count from 0, and gives `parser` the layout at its start. A failure
- * that sets the parser's `bad_line` does not name the file; any other does. */
-dx_status dx_feed_next(dx_feed *feed, size_t size, dx_block *block, dx_parser *parser, dx_error *error);
+/* Fills `block` with about `size` bytes, whose lines count from 0, and gives `parser` the layout at
+ * its start. A failure that sets the parser's `bad_line` does not name the file; any other does. */
+dx_status dx_feed_next(dx_feed *feed, size_t size, dx_block *block, dx_parser *parser,
+                       dx_error *error);
 
 #endif

@@ -89,8 +89,8 @@ dx_status dx_layout_add(dx_layout *layout, dx_span name, dx_declared declared, d
 bool dx_layout_copy(dx_layout *to, const dx_layout *from)
 {
     size_t width = from->names.count;
-    bool same = dx_words_equal(&to->names, &from->names) &&
-                dx_words_equal(&to->defaults, &from->defaults);
+    bool same =
+        dx_words_equal(&to->names, &from->names) && dx_words_equal(&to->defaults, &from->defaults);
     if (!same)
         dx_layout_clear(to);
     to->format = from->format;
@@ -100,7 +100,7 @@ bool dx_layout_copy(dx_layout *to, const dx_layout *from)
     for (size_t i = 0; i < width; i++)
         to->declared[i] = from->declared[i];
     return same || (dx_words_add_all(&to->names, &from->names) &&
-           dx_words_add_all(&to->defaults, &from->defaults));
+                    dx_words_add_all(&to->defaults, &from->defaults));
 }
 
 void dx_layout_free(dx_layout *layout)

@@ -33,6 +33,7 @@ void dx_gather_free(dx_gather *gather)
         dx_column_free(&draft->numbers);
         dx_column_free(&draft->codes);
         dx_arena_free(&draft->arena);
+        dx_memo_free(&draft->memo);
         free(draft->places);
     }
     dx_dealer_free(&gather->dealer);
@@ -58,6 +59,13 @@ dx_status dx_gather_add(dx_gather *gather, dx_span name, dx_plan plan, dx_error 
     return DX_OK;
 }
 
+/* Looking among the earlier words pays unless most rows bring a new one. */
+static bool words_recur(const dx_draft *draft)
+{
+    size_t words = draft->codes.words.count;
+    return words < DX_FEW_WORDS || 2 * words < draft->rows;
+}
+
 static bool plan_column(const void *user, const dx_layout *layout, size_t column, dx_plan *plan)
 {
     const dx_gather *gather = user;
@@ -66,11 +74,10 @@ static bool plan_column(const void *user, const dx_layout *layout, size_t column
     if (index == DX_NO_WORD)
         return gather->newcomers.plan &&
                gather->newcomers.plan(gather->newcomers.user, layout, column, plan);
-    /* Looking among the earlier words pays unless most rows bring a new one. */
     const dx_draft *draft = &gather->drafts[index];
-    size_t words = draft->codes.words.count;
     *plan = draft->plan;
-    plan->settled = words < DX_FEW_WORDS || 2 * words < draft->rows ? &draft->codes.words : NULL;
+    plan->settled = words_recur(draft) ? &draft->codes.words : NULL;
+    plan->memo = plan->settled && draft->memo.count > 0 ? &draft->memo : NULL;
     return true;
 }
 
@@ -154,6 +161,16 @@ static bool append_part(dx_draft *draft, dx_part *part, size_t rows, dx_place be
                         : append(&draft->codes, (dx_array){&no_code, DX_I8, 0}, rows));
 }
 
+/* A placeholder may be the next file's mark for missing, so it is left to be read in full. */
+static void memoise_words(dx_draft *draft)
+{
+    for (; words_recur(draft) && draft->memoised < draft->codes.words.count; draft->memoised++) {
+        dx_span word = dx_word_span(&draft->codes.words, draft->memoised);
+        if (!dx_is_placeholder(word))
+            dx_memo_add_word(&draft->memo, word, (int32_t)draft->memoised);
+    }
+}
+
 typedef struct joining {
     const dx_gather *gather;
     const dx_feed *feed;
@@ -180,6 +197,8 @@ static void join_column(void *context, size_t column, size_t worker)
                                      (dx_place){job->feed->name, outcome->lines_before});
     }
     draft->failed = !fine;
+    if (!dx_feed_done(job->feed))
+        memoise_words(draft);
 }
 
 static dx_status take_piece(dx_gather *gather, dx_piece *piece, dx_error *error)
@@ -241,6 +260,7 @@ void dx_note_skipped(const dx_options *options, const char *file, dx_skipped ski
         size_t count;
         const char *one, *many;
     } kinds[] = {{skipped.titles, "line above the table", "lines above the table"},
+                 {skipped.units, "row of units below the header", "rows of units"},
                  {skipped.comments, "comment", "comments"},
                  {skipped.headers, "repeated header", "repeated headers"},
                  {skipped.others, "line other than a flow", "lines other than flows"}};

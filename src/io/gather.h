@@ -15,6 +15,8 @@ typedef struct dx_draft {
     bool failed;
     size_t rows, number_count, memory;
     dx_column numbers, codes;
+    dx_memo memo; /* of the first `memoised` words */
+    size_t memoised;
     dx_place *places; /* where each word first stands */
     size_t place_capacity;
     dx_arena arena;

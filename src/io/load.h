@@ -8,6 +8,7 @@
 /* Lines that held no record. */
 typedef struct dx_skipped {
     size_t titles, comments, empty, headers; /* `headers` counts repeats only */
+    size_t units;                            /* a row of them below the header */
     size_t others;                           /* a log's events of other kinds, and its summary */
 } dx_skipped;
 

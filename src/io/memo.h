@@ -39,23 +39,22 @@ static inline size_t dx_memo_hash(dx_memo_entry key)
     return (size_t)((mixed ^ mixed >> 32) * 0x9e3779b97f4a7c15U >> 40);
 }
 
-/* The entry that holds the key, or else an empty one, whose `size_plus_one` is 0. */
-static inline dx_memo_entry *dx_memo_find(dx_memo memo, dx_memo_entry key)
+static inline bool dx_memo_holds(const dx_memo_entry *held, dx_memo_entry key)
 {
-    for (size_t at = dx_memo_hash(key);; at++) {
-        dx_memo_entry *held = &memo.entries[at & memo.mask];
-        if (((held->low ^ key.low) | (held->high ^ key.high) |
-             (held->size_plus_one ^ key.size_plus_one)) == 0 ||
-            held->size_plus_one == 0)
-            return held;
-    }
+    return ((held->low ^ key.low) | (held->high ^ key.high) |
+            (held->size_plus_one ^ key.size_plus_one)) == 0;
 }
 
-/* Call it before finding anything. False means that memory ran out. */
-bool dx_memo_ready(dx_memo *memo);
+#define DX_MEMO_AT_ONCE ((size_t)128)
 
-/* Adds an entry that was not found, unless it is too long or there is no room. */
-void dx_memo_add(dx_memo *memo, dx_memo_entry entry);
+/* Looks up DX_MEMO_AT_ONCE rows from `first` on, or as many as there are. It sets codes[row] for
+ * each that it finds, lists the others in `missed`, and returns how many those are. */
+size_t dx_memo_find(const dx_memo *memo, dx_fields fields, size_t first, int32_t *codes,
+                    uint32_t *missed);
+
+/* Adds a field or a word, unless it is there, is too long, or finds no room. */
+void dx_memo_add(dx_memo *memo, dx_memo_entry key, int32_t code);
+void dx_memo_add_word(dx_memo *memo, dx_span word, int32_t code);
 
 void dx_memo_free(dx_memo *memo);
 

@@ -1,16 +1,12 @@
 #include "io/piece.h"
 
-#include "io/memo.h"
-
 #include <math.h>
 #include <stdlib.h>
 
 #define MISSING DX_NO_WORD
 #define NO_PART (-1)
 #define MEMO_BITS 8
-#define MEMOISED_WORDS 100
 #define MOST_CELLS ((size_t)1 << 27)
-#define WORDS_AT_ONCE 64
 #define TIMES_TO_TELL 8
 
 /* A part while it is being filled. Both of its arrays are filled only as far as they are needed. */
@@ -89,7 +85,10 @@ static dx_status read_field(const pour *into, size_t row, dx_field field, int32_
     dx_span text = dx_field_text(into->parser, into->column, plan, field);
     dx_digits digits;
     double number = NAN;
-    *code = plan->settled ? dx_words_find(plan->settled, text.text, text.size) : MISSING;
+    /* A word that is wrongly taken for new costs only time. */
+    bool memo_has_all = plan->memo && plan->memo->count == plan->settled->count;
+    *code = plan->settled && !memo_has_all ? dx_words_find(plan->settled, text.text, text.size)
+                                           : MISSING;
     if (*code != MISSING) {
         into->part->wordy = true;
         return DX_OK;
@@ -111,30 +110,6 @@ static dx_status read_field(const pour *into, size_t row, dx_field field, int32_
     return DX_OK;
 }
 
-/* For a column with too many words to memoise. */
-static dx_status look_up_words(const pour *into, const dx_words *settled)
-{
-    dx_fields fields = dx_parser_column(into->parser, into->column);
-    int32_t *codes = into->part->codes + into->first;
-    into->part->wordy = true;
-    for (size_t first = 0; first < fields.count; first += WORDS_AT_ONCE) {
-        const char *texts[WORDS_AT_ONCE];
-        uint32_t sizes[WORDS_AT_ONCE];
-        size_t count = dx_min(WORDS_AT_ONCE, fields.count - first);
-        for (size_t i = 0; i < count; i++) {
-            dx_field field = fields.first[(first + i) * fields.step];
-            texts[i] = fields.bytes + field.start;
-            sizes[i] = field.end - field.start;
-        }
-        dx_words_find_many(settled, texts, sizes, count, codes + first);
-        for (size_t row = first; row < first + count; row++)
-            if (codes[row] == DX_NO_WORD)
-                DX_TRY(read_field(into, row, fields.first[row * fields.step], &codes[row],
-                                  &(bool){0}));
-    }
-    return DX_OK;
-}
-
 static bool ready_memos(slot *of)
 {
     size_t bytes = sizeof(dx_memo_entry) << MEMO_BITS;
@@ -146,32 +121,44 @@ static bool ready_memos(slot *of)
     return of->memos_clean;
 }
 
+/* Through the block's own memo, in which a field takes the place of any other. */
+static inline dx_status read_word(const pour *into, dx_fields fields, size_t row, int32_t *codes)
+{
+    dx_field field = fields.first[row * fields.step];
+    dx_memo_entry key = dx_memo_key(fields.bytes, field);
+    dx_memo_entry *held = &into->slot->memos[dx_memo_hash(key) % (1 << MEMO_BITS)];
+    if (dx_memo_holds(held, key)) {
+        codes[row] = held->code;
+        return DX_OK;
+    }
+    bool numeric = false;
+    DX_TRY(read_field(into, row, field, &codes[row], &numeric));
+    key.code = codes[row];
+    if (!numeric && field.end - field.start <= DX_LONGEST_MEMOISED)
+        *held = key;
+    return DX_OK;
+}
+
 /* Reads every row, or with `plain` only those in which it holds NaN. */
 static dx_status read_words(const pour *into, const double *plain)
 {
     dx_fields fields = dx_parser_column(into->parser, into->column);
-    if (!ready_memos(into->slot) || !pad_codes(into->part, into->slot, into->first + fields.count))
+    dx_part *part = into->part;
+    if (!ready_memos(into->slot) || !pad_codes(part, into->slot, into->first + fields.count))
         return dx_no_memory(&into->outcome->error);
-    if (!plain && into->part->settled > MEMOISED_WORDS)
-        return look_up_words(into, into->part->plan.settled);
-    dx_memo_entry *memos = into->slot->memos;
-    int32_t *codes = into->part->codes + into->first;
-    for (size_t row = 0; row < fields.count; row++) {
-        if (plain && !isnan(plain[row]))
-            continue;
-        dx_field field = fields.first[row * fields.step];
-        dx_memo_entry key = dx_memo_key(fields.bytes, field);
-        dx_memo_entry *held = &memos[dx_memo_hash(key) % (1 << MEMO_BITS)];
-        if (held->low == key.low && held->high == key.high &&
-            held->size_plus_one == key.size_plus_one) {
-            codes[row] = held->code;
-            continue;
-        }
-        bool numeric = false;
-        DX_TRY(read_field(into, row, field, &key.code, &numeric));
-        codes[row] = key.code;
-        if (!numeric && field.end - field.start <= 16)
-            *held = key;
+    int32_t *codes = part->codes + into->first;
+    if (plain || !part->plan.memo) {
+        for (size_t row = 0; row < fields.count; row++)
+            if (!plain || isnan(plain[row]))
+                DX_TRY(read_word(into, fields, row, codes));
+        return DX_OK;
+    }
+    part->wordy = true;
+    for (size_t first = 0; first < fields.count; first += DX_MEMO_AT_ONCE) {
+        uint32_t missed[DX_MEMO_AT_ONCE];
+        size_t count = dx_memo_find(part->plan.memo, fields, first, codes, missed);
+        for (size_t i = 0; i < count; i++)
+            DX_TRY(read_word(into, fields, missed[i], codes));
     }
     return DX_OK;
 }
@@ -248,7 +235,8 @@ static int32_t find_part(dx_piece *piece, dx_worker *worker, dx_span name, dx_pl
 }
 
 /* Finds the parts for the layout's columns from `first` on. */
-static bool bind(dx_piece *piece, dx_worker *worker, const dx_layout *layout, dx_planner planner, size_t first)
+static bool bind(dx_piece *piece, dx_worker *worker, const dx_layout *layout, dx_planner planner,
+                 size_t first)
 {
     size_t width = layout->names.count;
     if (!dx_grow(&worker->part_of, &worker->part_of_capacity, width, sizeof(int32_t)))

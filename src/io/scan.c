@@ -13,7 +13,8 @@ typedef struct scanning {
     void *user;
 } scanning;
 
-static dx_status add_drafts(dx_gather *gather, const dx_schema *schema, bool with_label, dx_error *error)
+static dx_status add_drafts(dx_gather *gather, const dx_schema *schema, bool with_label,
+                            dx_error *error)
 {
     for (const dx_feature *each = schema->features; each < schema->features + schema->feature_count;
          each++)
@@ -44,9 +45,13 @@ static dx_status hand_over(dx_gather *gather, const dx_scan *scan, size_t first_
     /* The next batch has mostly the same categories, so a small dictionary serves again. */
     for (size_t i = 0; status == DX_OK && i < batch->column_count; i++) {
         dx_words *words = &batch->columns[i].words;
-        if (gather->drafts[i].plan.known && words->count < DX_FEW_WORDS) {
-            gather->drafts[i].codes.words = *words;
+        dx_draft *draft = &gather->drafts[i];
+        if (draft->plan.known && words->count < DX_FEW_WORDS) {
+            draft->codes.words = *words;
             *words = (dx_words){0};
+        } else {
+            dx_memo_free(&draft->memo);
+            draft->memoised = 0;
         }
     }
     dx_table_free(batch);

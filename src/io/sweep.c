@@ -66,7 +66,8 @@ static bool make_room(const dx_sweep *sweep, sweeper *self, size_t rows)
 
 static bool add_finding(swept *block, finding found)
 {
-    if (!dx_grow(&block->findings, &block->finding_capacity, block->finding_count + 1, sizeof found))
+    if (!dx_grow(&block->findings, &block->finding_capacity, block->finding_count + 1,
+                 sizeof found))
         return false;
     block->findings[block->finding_count++] = found;
     return true;
@@ -77,7 +78,7 @@ static bool sample_categories(const dx_taps *taps, size_t feature, const float *
     const dx_tap *tap = &taps->each[feature];
     finding found = {tap->name, feature};
     for (size_t row = 0; row < dx_min(taps->parser->row_count, ROWS_SAMPLED_A_BLOCK); row++) {
-        found.sampled += !isnan(codes[row]);
+        found.sampled += isnan(codes[row]) ? 0 : 1;
         if (codes[row] == (float)tap->plan.known->count)
             dx_add_strays(&found.strays, 1, (dx_place){0}, dx_tap_text(taps, tap, row));
     }
@@ -156,7 +157,8 @@ static void empty(swept *block)
 static void take_finding(const dx_sweep *sweep, const finding *found, size_t lines_before)
 {
     dx_gather *gather = sweep->gather;
-    dx_draft *draft = &gather->drafts[dx_words_find(&gather->names, found->name, strlen(found->name))];
+    dx_draft *draft =
+        &gather->drafts[dx_words_find(&gather->names, found->name, strlen(found->name))];
     dx_strays *strays = &draft->strays;
     draft->seen = true;
     if (found->sampled > 0) {
@@ -201,7 +203,8 @@ dx_status dx_sweep_feed(dx_sweep *sweep, dx_file_facts *facts, dx_error *error)
     sweep->sweepers = calloc(threads, sizeof(sweeper));
     sweep->blocks = calloc(dealer->most_blocks, sizeof(swept));
     sweep->samples = calloc(sweep->gather->reading.schema->feature_count, sizeof(finding));
-    dx_status status = sweep->sweepers && sweep->blocks && sweep->samples ? DX_OK : dx_no_memory(error);
+    dx_status status =
+        sweep->sweepers && sweep->blocks && sweep->samples ? DX_OK : dx_no_memory(error);
     while (status == DX_OK && !dx_feed_done(feed))
         status = dx_deal_round(dealer, feed, round, facts, error);
     if (status == DX_OK)

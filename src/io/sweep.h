@@ -11,7 +11,7 @@ typedef struct dx_sweep {
     dx_feed *feed;
     const dx_scorer_of_columns *scorer;
     dx_status (*receive)(void *user, size_t first_row, const double *scores, size_t count,
- dx_error *error);
+                         dx_error *error);
     void *user;
 
     size_t rows; /* handed on so far */

@@ -129,37 +129,38 @@ static int32_t category_at(dx_taps *taps, size_t feature, size_t row)
 
 static float as_value(int32_t code) { return code == DX_NO_WORD ? NAN : (float)code; }
 
-static bool read_categories(dx_taps *taps, size_t feature, float *values)
+static void read_categories(dx_taps *taps, size_t feature, float *values)
 {
     dx_tap *tap = &taps->each[feature];
     if (tap->column == DX_NO_WORD) {
         for (size_t row = 0; row < taps->parser->row_count; row++)
             values[row] = row ? values[0] : as_value(category_at(taps, feature, 0));
-        return true;
+        return;
     }
-    if (!dx_memo_ready(&tap->memo))
-        return false;
-    dx_fields fields = dx_parser_column(taps->parser, (size_t)tap->column);
-    dx_memo memo = tap->memo;
-    for (size_t row = 0; row < fields.count; row++) {
-        dx_memo_entry key = dx_memo_key(fields.bytes, fields.first[row * fields.step]);
-        const dx_memo_entry *held = dx_memo_find(memo, key);
-        key.code = held->code;
-        if (!held->size_plus_one) {
-            key.code = category_at(taps, feature, row);
-            dx_memo_add(&tap->memo, key);
-            memo = tap->memo;
+    dx_fields column = dx_parser_column(taps->parser, (size_t)tap->column);
+    for (size_t first = 0; first < column.count; first += DX_MEMO_AT_ONCE) {
+        dx_fields fields = {column.bytes, column.first + first * column.step, column.step,
+                            dx_min(DX_MEMO_AT_ONCE, column.count - first)};
+        int32_t codes[DX_MEMO_AT_ONCE];
+        uint32_t missed[DX_MEMO_AT_ONCE];
+        size_t count = dx_memo_find(&tap->memo, fields, 0, codes, missed);
+        for (const uint32_t *row = missed; row < missed + count; row++) {
+            codes[*row] = category_at(taps, feature, first + *row);
+            dx_memo_add(&tap->memo, dx_memo_key(fields.bytes, fields.first[*row * fields.step]),
+                        codes[*row]);
         }
-        values[row] = as_value(key.code);
+        for (size_t row = 0; row < fields.count; row++)
+            values[first + row] = as_value(codes[row]);
     }
-    return true;
 }
 
 bool dx_tap_floats(dx_taps *taps, size_t feature, float *values)
 {
     dx_tap *tap = &taps->each[feature];
-    if (tap->plan.want == DX_WANT_WORDS)
-        return read_categories(taps, feature, values);
+    if (tap->plan.want == DX_WANT_WORDS) {
+        read_categories(taps, feature, values);
+        return true;
+    }
     if (!dx_tap_numbers(taps, tap))
         return false;
     taps->parser->kernels->pack(taps->numbers, taps->parser->row_count, DX_F32, values);

@@ -3,7 +3,6 @@
 #define DX_IO_TAPS_H
 
 #include "io/binding.h"
-#include "io/memo.h"
 
 /* The schema's features come first, then these, then the carried columns. */
 enum { DX_AT_TIME, DX_AT_ANTIGEN, DX_AT_PEER, DX_AT_CARRIED };

@@ -142,8 +142,8 @@ static bool starts_as_model(const char *text)
     return text[strspn(text, " \t\r\n")] == '{' && !strstr(text, "\n{\"");
 }
 
-/* A data file in the model's place may be huge, so it is not read to its end. NULL means that memory
- * ran out. */
+/* A data file in the model's place may be huge, so it is not read to its end. NULL means that
+ * memory ran out. */
 static char *read_text(FILE *file, size_t *size)
 {
     char *text = NULL;

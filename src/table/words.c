@@ -55,24 +55,6 @@ int32_t dx_words_find(const dx_words *words, const char *word, size_t size)
     return (int32_t)(uint32_t)*slot_of(words, word, size, (uint32_t)dx_hash(word, size)) - 1;
 }
 
-/* Each stage runs over several words, so that their cache misses overlap. */
-void dx_words_find_many(const dx_words *words, const char *const *texts, const uint32_t *sizes,
-                        size_t count, int32_t *codes)
-{
-    size_t mask = words->slot_count - 1;
-    uint32_t *hashes = (uint32_t *)codes;
-    for (size_t i = 0; i < count; i++) {
-        hashes[i] = (uint32_t)dx_hash(texts[i], sizes[i]);
-        __builtin_prefetch(&words->slots[hashes[i] & mask]);
-    }
-    for (size_t i = 0; i < count; i++) {
-        size_t code = dx_max((uint32_t)words->slots[hashes[i] & mask], 1) - 1;
-        __builtin_prefetch(dx_word(words, code));
-    }
-    for (size_t i = 0; i < count; i++)
-        codes[i] = (int32_t)(uint32_t)*slot_of(words, texts[i], sizes[i], hashes[i]) - 1;
-}
-
 static inline int32_t add(dx_words *words, const char *word, size_t size, uint32_t hash)
 {
     uint64_t *slot = slot_of(words, word, size, hash);

@@ -35,10 +35,6 @@ int32_t dx_words_add(dx_words *words, const char *word, size_t size);
 /* The word's code, or DX_NO_WORD. */
 int32_t dx_words_find(const dx_words *words, const char *word, size_t size);
 
-/* The same for many words, faster, in a dictionary that is not empty. */
-void dx_words_find_many(const dx_words *words, const char *const *texts, const uint32_t *sizes,
-                        size_t count, int32_t *codes);
-
 /* Valid until the next word is added. */
 static inline const char *dx_word(const dx_words *words, size_t code)
 {
