@@ -204,6 +204,27 @@ static void the_other_methods_give_the_model_of_one_process(void **state)
     }
 }
 
+/* In a sample, every user is as rare as a token. */
+static void only_a_column_that_is_unique_in_the_whole_is_an_id(void **state)
+{
+    (void)state;
+    for (size_t index = 0; index < FILES; index++) {
+        FILE *file = fopen(names[index], "w");
+        require(file, "cannot write %s", names[index]);
+        dx_random random = dx_random_start(8, index);
+        fputs("token,user_id,label\n", file);
+        for (size_t row = 0; row < 15000; row++)
+            fprintf(file, "%s%zu,u%zu,%d\n", row % 8 ? "t" : "", index * 15000 + row,
+                    dx_random_below(&random, 9000), dx_random_unit(&random) < 0.3);
+        fclose(file);
+    }
+    const char *settings = "method=paper iterations=2 training-rows=4000";
+    dx_model *model = sharded(settings, 4000);
+    assert_int_equal(dx_model_feature_count(model), 1);
+    assert_string_equal(dx_model_feature_name(model, 0), "user_id");
+    assert_same_model(model, alone(settings));
+}
+
 /* The paper's threshold is the share of anomalies among the training rows. */
 static void a_draw_keeps_the_share_of_each_class_and_a_row_of_the_rarer(void **state)
 {
@@ -288,6 +309,7 @@ int main(void)
         cmocka_unit_test(the_model_is_the_same_while_the_distinct_rows_fit),
         cmocka_unit_test(a_thinned_sample_is_as_accurate),
         cmocka_unit_test(the_other_methods_give_the_model_of_one_process),
+        cmocka_unit_test(only_a_column_that_is_unique_in_the_whole_is_an_id),
         cmocka_unit_test(a_draw_keeps_the_share_of_each_class_and_a_row_of_the_rarer),
         cmocka_unit_test(traffic_does_not_grow_with_the_rows),
         cmocka_unit_test(a_fault_in_one_row_is_found_though_few_rows_travel)};

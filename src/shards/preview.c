@@ -3,6 +3,7 @@
 #include "base/random.h"
 #include "optimise/search.h"
 #include "shards/packing.h"
+#include "shards/variety.h"
 #include "shards/witnesses.h"
 #include "table/names.h"
 
@@ -126,7 +127,8 @@ static bool unpack_drafts(const dx_shard *shard, dx_parcel in, dx_gather *gather
     return true;
 }
 
-static dx_status join(dx_shard *shard, const dx_parcel *all, dx_loader *joined, dx_error *error)
+static dx_status join(dx_shard *shard, const dx_parcel *all, const double *variety,
+                      dx_loader *joined, dx_error *error)
 {
     dx_gather *gather = &joined->gather;
     joined->log = shard->log;
@@ -142,6 +144,8 @@ static dx_status join(dx_shard *shard, const dx_parcel *all, dx_loader *joined, 
         dx_note(shard->options, "choosing the label and the features on %zu of the %zu rows",
                 gather->rows, shard->all_rows);
     DX_TRY(dx_loader_table(joined, &shard->sample, error));
+    for (size_t i = 0; i < shard->sample->column_count; i++)
+        shard->sample->columns[i].whole_distinct_share = variety[i];
     return dx_loader_choose_roles(joined, shard->sample, error);
 }
 
@@ -162,10 +166,15 @@ dx_status dx_shard_preview(dx_shard *shard, size_t room, dx_error *error)
     dx_loader joined;
     dx_parcel *all = NULL;
     dx_status status = dx_loader_start(&joined, shard->options, shard->team, error);
+    double *variety = dx_new(&shard->arena, double, shard->columns.count);
+    if (status == DX_OK && !variety)
+        status = dx_no_memory(error);
+    if (status == DX_OK && shard->all_rows > room)
+        status = dx_measure_variety(shard, variety, error);
     if (status == DX_OK)
         status = send_rows(shard, room, &joined.gather.arena, &all, error);
     if (status == DX_OK && shard->link.shards.rank == 0)
-        status = join(shard, all, &joined, error);
+        status = join(shard, all, variety, &joined, error);
     dx_gather_free(&joined.gather);
     return status;
 }

@@ -42,9 +42,10 @@ typedef struct dx_column {
     dx_kind kind;
     dx_role role;
     dx_hint hint;
-    bool unread;              /* it was not parsed, so its kind and its values say nothing */
-    dx_signal_use signals[3]; /* PAMP, danger and safe */
-    const char *reason;       /* why it was left out, or NULL */
+    bool unread;                 /* it was not parsed, so its kind and its values say nothing */
+    dx_signal_use signals[3];    /* PAMP, danger and safe */
+    const char *reason;          /* why it was left out, or NULL */
+    double whole_distinct_share; /* in a sample of a larger table: its words for each row; else 0 */
     dx_words words;
     dx_chunk *chunks; /* in row order, with no gaps */
     size_t chunk_count, chunk_capacity;

@@ -91,7 +91,10 @@ static const char *kind_of_words(const dx_column *column, size_t rows)
     if (!dx_name_has(column->name, "duration elapsed") && are_most_words(&column->words, is_time))
         return "a timestamp";
     size_t percent = dx_name_ends_with(column->name, id_words) ? 50 : 95;
-    if (!dx_is_port(column) && rows >= FEWEST_ROWS && is_share(column->words.count, rows, percent))
+    bool repeats =
+        column->whole_distinct_share > 0 && 100 * column->whole_distinct_share < (double)percent;
+    if (!dx_is_port(column) && !repeats && rows >= FEWEST_ROWS &&
+        is_share(column->words.count, rows, percent))
         return "a unique id";
     return NULL;
 }

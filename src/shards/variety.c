@@ -1,0 +1,78 @@
+/* A word is counted if its hash is under a bar. All shards pick the same words, wherever those
+ * stand, and the bar is set so that at most about PICKS of them travel. */
+#include "shards/variety.h"
+
+#include "base/hash.h"
+#include "shards/packing.h"
+
+#include <math.h>
+
+#define PICKS ((size_t)1 << 14)
+#define BLOCK ((size_t)2048)
+
+static bool pick(dx_words *picked, uint64_t hash, uint64_t bar)
+{
+    return hash > bar || dx_words_add(picked, (const char *)&hash, sizeof hash) != DX_NO_WORD;
+}
+
+/* Among words, a number will become a word too. */
+static bool pick_values(const dx_draft *draft, uint64_t bar, dx_words *picked)
+{
+    const dx_words *words = &draft->codes.words;
+    bool fine = true;
+    for (size_t i = 0; fine && i < words->count; i++)
+        fine = pick(picked, dx_hash(dx_word(words, i), dx_word_size(words, i)), bar);
+    size_t rows = words->count > 0 && draft->number_count > 0 ? draft->rows : 0;
+    for (size_t first = 0; fine && first < rows; first += BLOCK) {
+        double numbers[BLOCK];
+        size_t count = dx_min(BLOCK, rows - first);
+        dx_column_doubles(&draft->numbers, first, count, numbers);
+        for (size_t i = 0; fine && i < count; i++)
+            fine = isnan(numbers[i]) || pick(picked, dx_hash(&numbers[i], sizeof *numbers), bar);
+    }
+    return fine;
+}
+
+static void pack_picks(const dx_shard *shard, uint64_t bar, dx_packer *out)
+{
+    for (size_t column = 0; column < shard->columns.count; column++) {
+        dx_words picked = {0};
+        out->failed |= !pick_values(dx_shard_draft(shard, column), bar, &picked);
+        dx_pack_size(out, picked.count);
+        for (size_t i = 0; i < picked.count; i++)
+            dx_pack_size(out, dx_hash(dx_word(&picked, i), sizeof bar));
+        dx_words_free(&picked);
+    }
+}
+
+/* Reads the next column's picks from every parcel. */
+static bool count_picks(dx_parcel *all, size_t shards, size_t *count)
+{
+    dx_words picked = {0};
+    bool fine = true;
+    for (dx_parcel *in = all; in < all + shards; in++)
+        for (size_t left = dx_unpack_size(in); left > 0; left--)
+            fine &= pick(&picked, dx_unpack_size(in), UINT64_MAX);
+    *count = picked.count;
+    dx_words_free(&picked);
+    return fine;
+}
+
+dx_status dx_measure_variety(dx_shard *shard, double *shares, dx_error *error)
+{
+    size_t one_in = dx_divide_up(shard->all_rows, PICKS);
+    dx_packer out = {0};
+    pack_picks(shard, UINT64_MAX / one_in, &out);
+    dx_arena scratch = {0};
+    dx_parcel *all = NULL;
+    dx_status status = dx_packer_send(&out, &shard->link, &scratch, &all, error);
+    const dx_shards *shards = &shard->link.shards;
+    for (size_t i = 0; status == DX_OK && shards->rank == 0 && i < shard->columns.count; i++) {
+        size_t count = 0;
+        if (!count_picks(all, shards->count, &count))
+            status = dx_no_memory(error);
+        shares[i] = (double)(count * one_in) / (double)shard->all_rows;
+    }
+    dx_arena_free(&scratch);
+    return status;
+}
