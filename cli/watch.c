@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 
 #define USUAL_IDLE_SECONDS 3.0
 #define CHECKPOINT_SECONDS 2.0
@@ -43,13 +42,6 @@ static void catch_signals(void)
         action.sa_flags |= SA_RESTART;
         sigaction(stops[i], &action, NULL);
     }
-}
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
 /* The caller frees `bytes`, which end in a NUL, whether or not this succeeds. */
@@ -141,7 +133,7 @@ static dx_status commit(watcher *w, dx_error *error)
 {
     if (fflush(stdout) != 0 || ferror(stdout))
         return cli_fail(error, DX_IO_ERROR, "cannot write the output: %s", strerror(errno));
-    double start = now();
+    double start = cli_seconds();
     if (!w->state || !w->unsaved || start < w->save_due)
         return DX_OK;
     dx_status status = dx_write_file(w->state, produce_state, w, error);
@@ -152,7 +144,7 @@ static dx_status commit(watcher *w, dx_error *error)
         return DX_OK;
     }
     w->can_retry = true;
-    w->save_due = start + fmax(CHECKPOINT_SECONDS, (now() - start) / CHECKPOINT_SHARE);
+    w->save_due = start + fmax(CHECKPOINT_SECONDS, (cli_seconds() - start) / CHECKPOINT_SHARE);
     return status;
 }
 
@@ -184,8 +176,9 @@ static dx_status step(watcher *w, watch_event event, dx_error *error)
         status = dx_stream_end_file(w->stream, error);
     w->unsaved |= event != WATCH_QUIET;
     if (dx_stream_count(w->stream).records > before.records) {
-        w->flush_due = now() + w->idle;
-    } else if (status == DX_OK && before.verdicts < before.records && now() >= w->flush_due) {
+        w->flush_due = cli_seconds() + w->idle;
+    } else if (status == DX_OK && before.verdicts < before.records &&
+               cli_seconds() >= w->flush_due) {
         status = dx_stream_flush(w->stream, error);
         w->unsaved = true;
         w->save_due = 0; /* a replay would not flush here, and so might give other verdicts */
@@ -209,7 +202,7 @@ static dx_status follow(watcher *w, dx_error *error)
 {
     dx_status status = watch_input_open(&w->input, error);
     watch_event event = WATCH_QUIET;
-    w->flush_due = now() + w->idle;
+    w->flush_due = cli_seconds() + w->idle;
     w->unsaved = true;
     while (status == DX_OK && event != WATCH_END && !cli_stop_signal) {
         status = watch_input_read(&w->input, &event, error);

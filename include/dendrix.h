@@ -364,6 +364,9 @@ DX_API dx_status dx_stream_new(const dx_model *model, const dx_options *options,
                                dx_listener listener, dx_stream **stream, dx_error *error);
 DX_API void dx_stream_free(dx_stream *stream);
 
+/* Lists the carried columns, which the model may have chosen, then returns NULL. */
+DX_API const char *dx_stream_carried(const dx_stream *stream, size_t index);
+
 DX_API dx_status dx_stream_push(dx_stream *stream, const dx_record *record, dx_error *error);
 
 /* Pushes each row, with columns matched by name. After DX_CANCELLED, the count of records says how

@@ -72,6 +72,9 @@ PyObject *raise_error(const dx_error *error);
 /* An array of the UTF-8 in a tuple of strings, which must outlive it. Free it with PyMem_Free. */
 const char **texts_of(PyObject *tuple);
 
+/* Takes over the reference to `item`, which is NULL after a failure. */
+bool append(PyObject *list, PyObject *item);
+
 /* Converters for "O&" in PyArg_ParseTuple. */
 int to_table(PyObject *capsule, void *table);
 int to_model(PyObject *capsule, void *model);

@@ -1,7 +1,7 @@
 /* The module dendrix._core, and the library's list of options. */
 #include "core.h"
 
-static bool append(PyObject *list, PyObject *item)
+bool append(PyObject *list, PyObject *item)
 {
     bool added = item && PyList_Append(list, item) == 0;
     Py_XDECREF(item);

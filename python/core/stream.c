@@ -126,6 +126,17 @@ static PyObject *take_news(PyObject *module, PyObject *capsule)
     return Py_BuildValue("NN", verdicts, buffer_take(&self->incidents));
 }
 
+static PyObject *carried_columns(PyObject *module, PyObject *capsule)
+{
+    (void)module;
+    live *self = NULL;
+    PyObject *names = to_live(capsule, &self) ? PyList_New(0) : NULL;
+    for (size_t i = 0; names && dx_stream_carried(self->stream, i); i++)
+        if (!append(names, PyUnicode_FromString(dx_stream_carried(self->stream, i))))
+            Py_CLEAR(names);
+    return names;
+}
+
 static PyObject *stream_counts(PyObject *module, PyObject *capsule)
 {
     (void)module;
@@ -138,7 +149,10 @@ static PyObject *stream_counts(PyObject *module, PyObject *capsule)
                          COUNT(muted), COUNT(incidents), COUNT(malformed), COUNT(evicted));
 }
 
-PyMethodDef stream_functions[] = {
-    {"new_stream", new_stream, METH_VARARGS},         {"push_table", push_table, METH_VARARGS},
-    {"command_stream", command_stream, METH_VARARGS}, {"take_news", take_news, METH_O},
-    {"stream_counts", stream_counts, METH_O},         {NULL}};
+PyMethodDef stream_functions[] = {{"new_stream", new_stream, METH_VARARGS},
+                                  {"push_table", push_table, METH_VARARGS},
+                                  {"command_stream", command_stream, METH_VARARGS},
+                                  {"take_news", take_news, METH_O},
+                                  {"carried_columns", carried_columns, METH_O},
+                                  {"stream_counts", stream_counts, METH_O},
+                                  {NULL}};

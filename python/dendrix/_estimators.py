@@ -72,7 +72,8 @@ class _Estimator(BaseEstimator):
         rows = Rows(X, owner, model.times)
         if rows.names is not None and hasattr(self, "feature_names_in_"):
             extra = {name for name in carried if name not in model.inputs}
-            return rows.by_name(extra.union(model.inputs), extra | model.keys)
+            wanted = extra.union(model.inputs) if extra else model.inputs
+            return rows.by_name(wanted, extra | model.keys, model.categorical)
         if rows.width != self.n_features_in_:
             raise ValueError(
                 f"X has {rows.width} features, but {owner} is expecting {self.n_features_in_} "
@@ -148,7 +149,7 @@ class _Estimator(BaseEstimator):
         return Report(_core.evaluation_html(handle, table, self._running()).decode())
 
     def stream(self, *, checkpoint: bytes | None = None, **parameters: Any) -> Stream:
-        """Starts or resumes a live stream. The parameters are the flags of `dendrix watch`."""
+        """Starts or resumes a live stream. It takes the options for watching and for reading."""
         # A copy, so that fitting this estimator again does not change how the stream reads rows.
         return Stream(self._fitted(), copy.copy(self)._table, checkpoint, parameters)
 

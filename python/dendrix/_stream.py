@@ -70,9 +70,9 @@ class Stream:
     ) -> None:
         _options.refuse_unknown(parameters, _options.parameters_for(_core.FOR_STREAMS))
         self._to_table = to_table
-        self._carried = [str(name) for name in _options.as_list(parameters.get("carry") or [])]
         self._lock = threading.Lock()
         self._handle = _core.new_stream(model.handle, _options.settings(parameters))
+        self._carried = _core.carried_columns(self._handle)
         if checkpoint is not None:
             _core.command_stream(self._handle, "restore", checkpoint)
 
@@ -85,9 +85,9 @@ class Stream:
         """Adds the next rows, in any container that `predict` takes."""
         return self._step(_core.push_table, self._to_table(X, self._carried))
 
-    def feed(self, content: bytes) -> Update:
+    def feed(self, content: bytes | bytearray | memoryview) -> Update:
         """Adds the next bytes of a log, which may be split anywhere."""
-        return self._step(_core.command_stream, "feed", content)
+        return self._step(_core.command_stream, "feed", memoryview(content).tobytes())
 
     def flush(self) -> Update:
         """Gives every waiting record its verdict now."""

@@ -144,6 +144,12 @@ def _to_array(X: Any, owner: str) -> Any:
     return np.array(X, dtype=object) if array.dtype.kind in "SU" else array
 
 
+def _table_of_numbers(names: tuple[str, ...], values: NDArray[Any]) -> "_core.Table":
+    table = _core.new_table(len(values))
+    _core.add_numbers(table, names, _readable(values))
+    return table
+
+
 class Rows:
     """What the caller passed as X. `names` is None when its columns have only positions."""
 
@@ -174,9 +180,7 @@ class Rows:
         """
         X = self.data
         if isinstance(X, np.ndarray) and X.dtype.kind not in "OSTU" and not keys:
-            table = _core.new_table(len(X))
-            _core.add_numbers(table, names, _readable(X))
-            return table
+            return _table_of_numbers(names, X)
         if isinstance(X, np.ndarray):
             columns: Iterable[Any] = X.T
             keys = keys.union(textual) if X.dtype.kind in "OSTU" else keys
@@ -188,12 +192,18 @@ class Rows:
             columns = (np.asarray(X[name]) for name in self.names or ())
         return self._from_columns(zip(names, columns, strict=True), keys)
 
-    def by_name(self, wanted: Collection[str], keys: Collection[str]) -> "_core.Table":
-        """A table of the wanted columns that are present. No other column is read."""
+    def by_name(
+        self, wanted: Collection[str], keys: Collection[str], textual: Collection[str]
+    ) -> "_core.Table":
+        """A table of the wanted columns that are present. `textual` ones may be categories."""
         names = self.names or ()
         if not isinstance(self.data, pd.DataFrame):
             return self._from_arrow([name for name in names if name in wanted], keys)
         if len(self.data) <= _FEW_ROWS:
+            if not keys and not textual and len(names) == len(wanted):
+                values = self.data.to_numpy()
+                if values.dtype.kind in "biuf":  # which saves asking for each column's type
+                    return _table_of_numbers(names, values)
             return self._from_few_rows({i: n for i, n in enumerate(names) if n in wanted}, keys)
         columns = zip(names, self.data.items(), strict=True)
         return self._from_columns(((n, item[1]) for n, item in columns if n in wanted), keys)

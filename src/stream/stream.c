@@ -114,6 +114,11 @@ void dx_stream_free(dx_stream *stream)
     free(stream);
 }
 
+const char *dx_stream_carried(const dx_stream *stream, size_t index)
+{
+    return index < stream->carry.count ? stream->carry.names[index] : NULL;
+}
+
 static bool pass_on(dx_stream *stream, const dx_engine_verdict *pulled)
 {
     dx_stream_counts *counts = &stream->counts;

@@ -2,6 +2,7 @@
 
 import json
 
+import dendrix
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -124,3 +125,23 @@ def test_many_distinct_texts_each_stay_with_their_row(log):
     stream = model.stream(carry=["id"])
     verdicts = joined([stream.push(X.assign(id=names)), stream.finish()], "verdicts")
     assert verdicts["carried.id"].fillna("").tolist() == [name or "" for name in names]
+
+
+@pytest.mark.parametrize(
+    ("carry", "expected"),
+    [
+        (None, ["uid", "id.orig_h", "id.orig_p", "id.resp_h", "id.resp_p"]),
+        ("uid,sent", ["uid", "sent"]),
+        (["uid", "uid"], ["uid"]),
+    ],
+)
+def test_verdicts_have_the_columns_that_the_library_carries(command, tmp_path, carry, expected):
+    lines = [f"{1_700_000_000 + i}\tC{i}\t{i * 37 % 101}\n" for i in range(500)]
+    header = "#separator \\x09\n#fields\tts\tuid\tsent\n#types\ttime\tstring\tcount\n"
+    (tmp_path / "conn.log").write_text(header + "".join(lines))
+    command("train", "conn.log", "--all-normal", "--time", "ts", "-o", "m.json")
+    stream = dendrix.load(tmp_path / "m.json").stream(carry=carry)
+    fed = stream.feed(bytearray((tmp_path / "conn.log").read_bytes()))
+    verdicts = joined([fed, stream.finish()], "verdicts")
+    assert list(verdicts.filter(like="carried.")) == [f"carried.{name}" for name in expected]
+    assert verdicts["carried.uid"].tolist() == [f"C{i}" for i in range(500)]

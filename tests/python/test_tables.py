@@ -108,6 +108,16 @@ def test_a_row_scores_the_same_alone(flows, fitted, types):
     assert_array_equal(alone, fitted.anomaly_score(X)[:20])
 
 
+@pytest.mark.parametrize("types", [{}, {"bytes": "category"}, {"rate": "Float64"}, "float32"])
+def test_a_few_rows_of_numbers_score_as_many_do(flows, types):
+    X = flows[0][["bytes", "rate"]]
+    model = DCAClassifier().fit(X, flows[1])
+    X = X[["rate", "bytes"]].astype(types)
+    assert_array_equal(model.anomaly_score(X[:20]), model.anomaly_score(X)[:20])
+    with pytest.raises(ValueError, match="'bytes'"):
+        model.anomaly_score(X[:1].rename(columns={"bytes": "size"}))
+
+
 def test_one_row_of_missing_values_needs_no_types(fitted):
     typed = pd.DataFrame({"bytes": [5], "rate": [np.nan], "service": pd.Series([None], dtype=str)})
     row = {"bytes": [5], "rate": [None], "service": [None]}
