@@ -96,7 +96,7 @@ typedef struct dx_table_kernels {
 } dx_table_kernels;
 DX_DECLARE_KERNELS(dx_table_kernels)
 
-#define DX_SCORE_BLOCK ((size_t)256)
+#define DX_SCORE_BLOCK ((size_t)512)
 #define DX_MIN_DEPTH 3
 
 typedef struct dx_score_kernels {

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#define BLOCKS_PER_TASK 16
+#define BLOCKS_PER_TASK 8
 #define HIGHEST_LOGIT 1000.0F /* beyond it, either way, a score is 0 or 1 */
 /* Added to a logit, so that its digits are never negative. It is a multiple of the first place. */
 #define LOGIT_SHIFT 2048

@@ -2,34 +2,58 @@
 #include "signals/learned/kernels.h"
 #include "signals/learned/terms.h"
 
-/* The vectors of rows that go through all the tables together. Their sums stay in registers, and
- * their inputs in the nearest cache. */
-#define TILE (PARTS < 4 ? 4 / PARTS : 1)
+#include <string.h>
+
+/* The vectors of rows that go through a term together, so that none waits for its own last step.
+ * They also go through all the tables together, with their inputs in the nearest cache. */
+#define TILE (PARTS == 1 ? 8 : PARTS == 2 ? 2 : 1)
+#define EACH(vectors)                                                                              \
+    UNROLLED                                                                                       \
+    for (size_t v = 0; v < (vectors); v++)
 
 VECTOR_OP void add_to(float *sums, vfloat term) { v_store(sums, v_add(v_load(sums), term)); }
 
-static void add_curve(const dx_curve *curve, const float *values, size_t rows, float *restrict sums)
+/* A curve as tables of DX_KNOTS, which may also be read from any of its knots on. */
+typedef struct lines {
+    float knot[2 * DX_KNOTS], width[DX_KNOTS], value[DX_KNOTS], rise[DX_KNOTS], missing;
+} lines;
+
+VECTOR_OP void add_lines(const lines *l, const float *values, size_t vectors, float *restrict sums)
 {
-    float knots[2 * DX_KNOTS] = {0}, widths[DX_KNOTS] = {0}, rises[DX_KNOTS] = {0};
-    for (size_t k = 0; k < DX_KNOTS; k++)
-        knots[k] = curve->knot[k];
+    vfloat raw[TILE], x[TILE];
+    vindex at[TILE] = {0};
+    EACH (vectors) {
+        raw[v] = v_load(values + v * DX_LANES);
+        x[v] = v_min(v_max(raw[v], v_splat(l->knot[0])), v_splat(l->knot[DX_KNOTS - 1]));
+    }
+    UNROLLED
+    for (size_t step = 1; step <= DX_KNOT_BITS; step++) {
+        const int32_t half = DX_KNOTS >> step;
+        EACH (vectors)
+            at[v] =
+                v_step(v_greater(x[v], v_permute(l->knot + half, DX_KNOTS, at[v])), at[v], half);
+    }
+    EACH (vectors) {
+        v_line line = {v_permute(l->knot, DX_KNOTS, at[v]), v_permute(l->width, DX_KNOTS, at[v]),
+                       v_permute(l->value, DX_KNOTS, at[v]), v_permute(l->rise, DX_KNOTS, at[v])};
+        add_to(sums + v * DX_LANES, v_curve_term(line, raw[v], x[v], v_splat(l->missing)));
+    }
+}
+
+static void add_curve(const dx_curve *curve, const float *values, size_t rows, float *sums)
+{
+    lines l = {.missing = curve->missing};
+    memcpy(l.knot, curve->knot, sizeof curve->knot);
+    memcpy(l.value, curve->value, sizeof curve->value);
     for (size_t k = 0; k + 1 < DX_KNOTS; k++) {
-        widths[k] = curve->knot[k + 1] - curve->knot[k];
-        rises[k] = curve->value[k + 1] - curve->value[k];
+        l.width[k] = curve->knot[k + 1] - curve->knot[k];
+        l.rise[k] = curve->value[k + 1] - curve->value[k];
     }
-    for (size_t i = 0; i < rows; i += DX_LANES) {
-        vfloat raw = v_load(values + i);
-        vfloat x = v_min(v_max(raw, v_splat(knots[0])), v_splat(knots[DX_KNOTS - 1]));
-        vindex at = {0};
-        UNROLLED
-        for (size_t step = 1; step <= DX_KNOT_BITS; step++) {
-            const int32_t half = DX_KNOTS >> step;
-            at = v_step(v_greater(x, v_permute(knots + half, DX_KNOTS, at)), at, half);
-        }
-        v_line line = {v_permute(knots, DX_KNOTS, at), v_permute(widths, DX_KNOTS, at),
-                       v_permute(curve->value, DX_KNOTS, at), v_permute(rises, DX_KNOTS, at)};
-        add_to(sums + i, v_curve_term(line, raw, x, v_splat(curve->missing)));
-    }
+    size_t first = 0;
+    for (; first + TILE * DX_LANES <= rows; first += TILE * DX_LANES)
+        add_lines(&l, values + first, TILE, sums + first);
+    for (; first < rows; first += DX_LANES)
+        add_lines(&l, values + first, 1, sums + first);
 }
 
 static void add_relation(const dx_relation *relation, const float *values, size_t stride,
@@ -53,8 +77,7 @@ VECTOR_OP void add_tile(const dx_signal *signal, size_t depth, const float *cons
                         size_t first, size_t vectors, float *sums)
 {
     vfloat sum[TILE];
-    UNROLLED
-    for (size_t v = 0; v < vectors; v++)
+    EACH (vectors)
         sum[v] = v_load(sums + first + v * DX_LANES);
     for (size_t table = 0; table < signal->table_count; table++) {
         vindex cell[TILE] = {0};
@@ -62,18 +85,15 @@ VECTOR_OP void add_tile(const dx_signal *signal, size_t depth, const float *cons
         for (size_t k = 0; k < depth; k++) {
             const float *tested = inputs[signal->tested[table * depth + k]] + first;
             vfloat cut = v_splat(signal->cuts[table * depth + k]);
-            UNROLLED
-            for (size_t v = 0; v < vectors; v++)
+            EACH (vectors)
                 cell[v] = v_step(v_greater(v_load(tested + v * DX_LANES), cut), cell[v],
                                  1 << (depth - 1 - k));
         }
         const float *cells = signal->cells + (table << depth);
-        UNROLLED
-        for (size_t v = 0; v < vectors; v++)
+        EACH (vectors)
             sum[v] = v_add(sum[v], v_permute(cells, (size_t)1 << depth, cell[v]));
     }
-    UNROLLED
-    for (size_t v = 0; v < vectors; v++)
+    EACH (vectors)
         v_store(sums + first + v * DX_LANES, sum[v]);
 }
 
