@@ -85,6 +85,7 @@ VECTOR_OP void read_rulers(const dx_lanes *lanes, size_t rulers, workings *w)
         for (size_t v = 0; v < RULER_VECTORS; v++)
             x[v] = v_permute(w->slots, rulers,
                              v_load_indices(lanes->ruler_slots + first + v * DX_LANES));
+#pragma GCC unroll 4
         for (size_t k = 0; k < lanes->ruler_length; k++) {
             const float *cuts = lanes->cuts + k * rulers + first;
             UNROLLED
@@ -126,10 +127,15 @@ VECTOR_OP float sum_cells(const dx_lanes *lanes, const int16_t *places)
     return (float)total / DX_GRID;
 }
 
-VECTOR_OP void choose_cells(const dx_lanes *lanes, size_t rulers, workings *w)
+/* The curves keep the processor busy while the tables' steps wait for each other. */
+VECTOR_OP float sum_curves_and_tables(const dx_lanes *lanes, size_t rulers, const float *row,
+                                      workings *w)
 {
     read_rulers(lanes, rulers, w);
+    vfloat curves = sum_curves(lanes, row);
     find_cells(lanes, rulers, w);
+    float cells = sum_cells(lanes, w->cells);
+    return v_sum(curves) + cells;
 }
 
 static float logit(const dx_lanes *lanes, const float *row)
@@ -143,15 +149,12 @@ static float logit(const dx_lanes *lanes, const float *row)
                 sum_lookups_and_relations(&scorer->danger, row);
     /* A constant number of rulers keeps the slots and the readings in registers. */
     if (lanes->rulers == 64)
-        choose_cells(lanes, 64, &w);
-    else if (lanes->rulers == 128)
-        choose_cells(lanes, 128, &w);
-    else if (lanes->rulers == 256)
-        choose_cells(lanes, 256, &w);
-    else
-        choose_cells(lanes, DX_MOST_RULERS, &w);
-    sum += v_sum(sum_curves(lanes, row));
-    return sum + sum_cells(lanes, w.cells);
+        return sum + sum_curves_and_tables(lanes, 64, row, &w);
+    if (lanes->rulers == 128)
+        return sum + sum_curves_and_tables(lanes, 128, row, &w);
+    if (lanes->rulers == 256)
+        return sum + sum_curves_and_tables(lanes, 256, row, &w);
+    return sum + sum_curves_and_tables(lanes, DX_MOST_RULERS, row, &w);
 }
 
 const dx_row_kernels DX_KERNELS(dx_row_kernels) = {logit};

@@ -7,7 +7,7 @@
 /* The vectors of rows that go through a term together, so that none waits for its own last step.
  * They also go through all the tables together, with their inputs in the nearest cache. */
 #define TILE (PARTS == 1 ? 8 : PARTS == 2 ? 2 : 1)
-#define EACH(vectors)                                                                              \
+#define EACH(v, vectors)                                                                           \
     UNROLLED                                                                                       \
     for (size_t v = 0; v < (vectors); v++)
 
@@ -22,18 +22,18 @@ VECTOR_OP void add_lines(const lines *l, const float *values, size_t vectors, fl
 {
     vfloat raw[TILE], x[TILE];
     vindex at[TILE] = {0};
-    EACH (vectors) {
+    EACH (v, vectors) {
         raw[v] = v_load(values + v * DX_LANES);
         x[v] = v_min(v_max(raw[v], v_splat(l->knot[0])), v_splat(l->knot[DX_KNOTS - 1]));
     }
     UNROLLED
     for (size_t step = 1; step <= DX_KNOT_BITS; step++) {
         const int32_t half = DX_KNOTS >> step;
-        EACH (vectors)
+        EACH (v, vectors)
             at[v] =
                 v_step(v_greater(x[v], v_permute(l->knot + half, DX_KNOTS, at[v])), at[v], half);
     }
-    EACH (vectors) {
+    EACH (v, vectors) {
         v_line line = {v_permute(l->knot, DX_KNOTS, at[v]), v_permute(l->width, DX_KNOTS, at[v]),
                        v_permute(l->value, DX_KNOTS, at[v]), v_permute(l->rise, DX_KNOTS, at[v])};
         add_to(sums + v * DX_LANES, v_curve_term(line, raw[v], x[v], v_splat(l->missing)));
@@ -77,7 +77,7 @@ VECTOR_OP void add_tile(const dx_signal *signal, size_t depth, const float *cons
                         size_t first, size_t vectors, float *sums)
 {
     vfloat sum[TILE];
-    EACH (vectors)
+    EACH (v, vectors)
         sum[v] = v_load(sums + first + v * DX_LANES);
     for (size_t table = 0; table < signal->table_count; table++) {
         vindex cell[TILE] = {0};
@@ -85,15 +85,15 @@ VECTOR_OP void add_tile(const dx_signal *signal, size_t depth, const float *cons
         for (size_t k = 0; k < depth; k++) {
             const float *tested = inputs[signal->tested[table * depth + k]] + first;
             vfloat cut = v_splat(signal->cuts[table * depth + k]);
-            EACH (vectors)
+            EACH (v, vectors)
                 cell[v] = v_step(v_greater(v_load(tested + v * DX_LANES), cut), cell[v],
                                  1 << (depth - 1 - k));
         }
         const float *cells = signal->cells + (table << depth);
-        EACH (vectors)
+        EACH (v, vectors)
             sum[v] = v_add(sum[v], v_permute(cells, (size_t)1 << depth, cell[v]));
     }
-    EACH (vectors)
+    EACH (v, vectors)
         v_store(sums + first + v * DX_LANES, sum[v]);
 }
 
