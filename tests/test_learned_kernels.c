@@ -25,6 +25,8 @@ static uint32_t below(maker *m, size_t count)
 }
 static float term(maker *m) { return dx_on_grid((float)dx_random_gaussian(&m->random)); }
 
+static float rate(maker *m) { return (float)below(m, 9) / 8; }
+
 /* From few enough numbers that values often meet cuts and knots exactly. */
 static float number(maker *m)
 {
@@ -118,6 +120,9 @@ static void every_kernel_gives_the_bits_of_the_plain_scorer(void **state)
         model.scorer.bias = term(&m);
         model.scorer.evidence = random_signal(&m, m.shape.depths[DX_EVIDENCE]);
         model.scorer.danger = random_signal(&m, m.shape.depths[DX_DANGER]);
+        for (size_t which = 0; which < DX_SIGNALS; which++)
+            model.accounts[which].pass_rates =
+                several(&m, (size_t)m.shape.tables * DX_MAX_DEPTH, rate);
         dx_fitted fitted = {0};
         dx_error error;
         assert_ok(dx_learned_publish(&model, &fitted, &error));

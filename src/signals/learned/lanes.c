@@ -86,9 +86,36 @@ static void place_numbers(dx_lanes *lanes, uint32_t *slot_of)
     }
 }
 
+/* Lists a table's tests from the least to the most lopsided. With those last as the highest bits,
+ * most rows find their cell in the same cache line. */
+static void order_tests(const float *pass_rates, size_t depth, size_t *order)
+{
+    for (size_t k = 0; k < depth; k++) {
+        size_t rank = 0;
+        for (size_t other = 0; other < depth; other++) {
+            float lead = fabsf(pass_rates[k] - 0.5F) - fabsf(pass_rates[other] - 0.5F);
+            rank += other < k ? lead >= 0 : lead > 0;
+        }
+        order[rank] = k;
+    }
+}
+
+/* Repeating a shallow table's cells lets the tests that it lacks answer anything. */
+static void copy_cells(const float *from, size_t depth, const size_t *order, int32_t *to)
+{
+    uint32_t source[1 << DX_MAX_DEPTH] = {0};
+    for (size_t k = 0; k < DX_MAX_DEPTH; k++) {
+        uint32_t bit = k < depth ? 1U << (depth - 1 - order[k]) : 0;
+        for (size_t cell = 0; cell < (size_t)1 << k; cell++)
+            source[((size_t)1 << k) + cell] = source[cell] + bit;
+    }
+    for (size_t cell = 0; cell < 1 << DX_MAX_DEPTH; cell++)
+        to[cell] = (int32_t)(from[source[cell]] * DX_GRID);
+}
+
 /* Adds a signal's tables. Lists their tests in `keys`, and returns how many. */
-static size_t place_tables(dx_lanes *lanes, const dx_signal *signal, const uint32_t *slot_of,
-                           uint64_t *keys)
+static size_t place_tables(dx_lanes *lanes, const dx_signal *signal, const float *pass_rates,
+                           const uint32_t *slot_of, uint64_t *keys)
 {
     uint64_t slots[DX_MAX_INPUTS];
     for (size_t i = 0; i < signal->input_count; i++) {
@@ -99,19 +126,17 @@ static size_t place_tables(dx_lanes *lanes, const dx_signal *signal, const uint3
     }
     const size_t depth = signal->depth;
     for (size_t i = 0; i < signal->table_count; i++) {
-        const size_t placed = lanes->table_count++;
+        const size_t table = lanes->table_count++;
+        const size_t lane = table % DX_TABLE_GROUP;
+        size_t order[DX_MAX_DEPTH];
+        order_tests(pass_rates + i * depth, depth, order);
+        copy_cells(signal->cells + (i << depth), depth, order, lanes->cells[table]);
         for (size_t k = 0; k < depth; k++) {
-            size_t test = (i + 1) * depth - 1 - k;
+            size_t test = i * depth + order[k];
             uint64_t cut = dx_float_key(isnan(signal->cuts[test]) ? INFINITY : signal->cuts[test]);
-            size_t place = (placed / DX_TABLE_GROUP * DX_MAX_DEPTH + k) * DX_TABLE_GROUP +
-                           placed % DX_TABLE_GROUP;
+            size_t place = (table - lane) * DX_MAX_DEPTH + k * DX_TABLE_GROUP + lane;
             keys[test] = slots[signal->tested[test]] << SLOT_SHIFT | cut << CUT_SHIFT | place;
         }
-        /* Repeating a shallow table's cells lets the tests that it lacks answer anything. */
-        int32_t *cells = lanes->cells[placed];
-        for (size_t first = 0; first < 1 << DX_MAX_DEPTH; first += (size_t)1 << depth)
-            for (size_t cell = 0; cell < (size_t)1 << depth; cell++)
-                cells[first + cell] = (int32_t)(signal->cells[(i << depth) + cell] * DX_GRID);
     }
     return signal->table_count * depth;
 }
@@ -158,7 +183,8 @@ static void place_tests(dx_lanes *lanes, const uint64_t *keys, size_t tests)
     }
 }
 
-static void lay_out_tables(dx_lanes *lanes, dx_arena *arena, dx_arena *scratch)
+static void lay_out_tables(dx_lanes *lanes, const float *const pass_rates[2], dx_arena *arena,
+                           dx_arena *scratch)
 {
     const dx_signal *evidence = &lanes->scorer->evidence, *danger = &lanes->scorer->danger;
     const size_t inputs = (size_t)evidence->input_count + danger->input_count;
@@ -175,8 +201,8 @@ static void lay_out_tables(dx_lanes *lanes, dx_arena *arena, dx_arena *scratch)
     if (arena->failed || scratch->failed)
         return;
     place_numbers(lanes, slot_of);
-    size_t tests = place_tables(lanes, evidence, slot_of, keys);
-    tests += place_tables(lanes, danger, slot_of, keys + tests);
+    size_t tests = place_tables(lanes, evidence, pass_rates[0], slot_of, keys);
+    tests += place_tables(lanes, danger, pass_rates[1], slot_of, keys + tests);
     dx_sort_keys(keys, keys + tests, tests, CUT_SHIFT);
     if (!size_rulers(lanes, keys, tests))
         return;
@@ -187,7 +213,8 @@ static void lay_out_tables(dx_lanes *lanes, dx_arena *arena, dx_arena *scratch)
         place_tests(lanes, keys, tests);
 }
 
-dx_lanes dx_lay_out_lanes(const dx_scorer *scorer, size_t features, dx_arena *arena)
+dx_lanes dx_lay_out_lanes(const dx_scorer *scorer, const float *const pass_rates[2],
+                          size_t features, dx_arena *arena)
 {
     const size_t curves = (size_t)scorer->evidence.curve_count + scorer->danger.curve_count;
     dx_arena scratch = {0};
@@ -196,7 +223,7 @@ dx_lanes dx_lay_out_lanes(const dx_scorer *scorer, size_t features, dx_arena *ar
     uint64_t *keys = dx_new(&scratch, uint64_t, 2 * curves);
     if (lanes.curves && keys)
         place_curves(&lanes, curves, keys);
-    lay_out_tables(&lanes, arena, &scratch);
+    lay_out_tables(&lanes, pass_rates, arena, &scratch);
     arena->failed |= scratch.failed;
     dx_arena_free(&scratch);
     return lanes;

@@ -67,8 +67,10 @@ static inline size_t dx_reading_place(size_t ruler)
     return ruler - within + within % DX_LANES * 2 + within / DX_LANES;
 }
 
-/* Reports a lack of memory through the arena. The scorer must outlive the result. */
-dx_lanes dx_lay_out_lanes(const dx_scorer *scorer, size_t features, dx_arena *arena);
+/* Reports a lack of memory through the arena. The scorer must outlive the result. The pass
+ * rates, of the evidence's tests and of the danger's, affect only speed. */
+dx_lanes dx_lay_out_lanes(const dx_scorer *scorer, const float *const pass_rates[2],
+                          size_t features, dx_arena *arena);
 
 typedef struct dx_row_kernels {
     /* The same bits as dx_scorer_logit. */
