@@ -22,7 +22,7 @@ double dx_table_mean(const float *cells, const float *rates, size_t depth)
 
 /* A test's share is how far its answer moves the table's mean, averaged over hearing the answers
  * first to last and last to first. For two tests that is the Shapley value. Returns the mean. */
-static float share_table(const float *cells, const float *rates, size_t depth, float *shares)
+static inline float share_table(const float *cells, const float *rates, size_t depth, float *shares)
 {
     /* Level l starts at 2^l, and holds the means given the first, or the last, l answers. */
     float firsts[2 * CELLS], lasts[2 * CELLS];
@@ -37,18 +37,25 @@ static float share_table(const float *cells, const float *rates, size_t depth, f
                         rates[depth - 1 - level] * (lasts[at + 2 * width] - lasts[at + width]);
         }
     }
-    float mean = dx_on_grid(firsts[1]);
-    for (size_t cell = 0; cell < size; cell++, shares += depth) {
-        shares[0] = cells[cell] - mean;
-        for (size_t k = 1; k < depth; k++) {
-            size_t first = (size + cell) >> (depth - 1 - k);
-            size_t width = (size_t)1 << (depth - 1 - k);
-            float forward = firsts[first] - firsts[first / 2];
-            float backward =
-                lasts[2 * width + (cell & (2 * width - 1))] - lasts[width + (cell & (width - 1))];
-            shares[k] = dx_on_grid((forward + backward) / 2);
-            shares[0] -= shares[k];
+    const float mean = dx_on_grid(firsts[1]);
+    /* From here on, the trees hold how far the latest answer moved the mean. */
+    for (size_t width = size / 2; width > 0; width /= 2) {
+        for (size_t at = width; at < 2 * width; at++) {
+            firsts[2 * at] -= firsts[at];
+            firsts[2 * at + 1] -= firsts[at];
+            lasts[at + width] -= lasts[at];
+            lasts[at + 2 * width] -= lasts[at];
         }
+    }
+    for (size_t cell = 0; cell < size; cell++, shares += depth) {
+        float rest = cells[cell] - mean;
+        for (size_t k = 1; k < depth; k++) {
+            size_t width = size >> k;
+            float forward = firsts[(size + cell) >> (depth - 1 - k)];
+            shares[k] = dx_on_grid((forward + lasts[width + (cell & (width - 1))]) / 2);
+            rest -= shares[k];
+        }
+        shares[0] = rest;
     }
     return mean;
 }
@@ -58,9 +65,13 @@ void dx_account_complete(dx_account *account, const dx_signal *signal, size_t fe
 {
     const size_t depth = signal->depth;
     account->shares = dx_new(arena, float, (signal->table_count * depth) << depth);
-    for (size_t i = 0; account->shares && i < signal->table_count; i++)
-        account->base += share_table(signal->cells + (i << depth), account->pass_rates + i * depth,
-                                     depth, account->shares + ((i * depth) << depth));
+    for (size_t i = 0; account->shares && i < signal->table_count; i++) {
+        const float *cells = signal->cells + (i << depth), *rates = account->pass_rates + i * depth;
+        float *shares = account->shares + ((i * depth) << depth);
+        /* A constant depth unrolls the loops. */
+        account->base += depth == DX_MAX_DEPTH ? share_table(cells, rates, DX_MAX_DEPTH, shares)
+                                               : share_table(cells, rates, depth, shares);
+    }
     for (size_t j = 0; j < features; j++)
         account->base += account->centres[j];
 }

@@ -61,7 +61,7 @@ static dx_status prepare(learning *l, dx_error *error)
     l->trials = (dx_trials){training, &l->sample, .seed = seed, .compact = l->compact};
     DX_TRY(dx_trials_start(&l->trials, l->folds != NULL, !isnan(l->objective.false_alarms),
                            &l->arena, error));
-    dx_sample_keep_values(&l->sample, dx_trials_valued_rows(&l->trials), &l->values);
+    dx_sample_keep_values(&l->sample, dx_trials_danger_rows(&l->trials), &l->values);
     if (!l->values.failed)
         l->trials.binned =
             dx_bin_features(&l->sample, training->classes != NULL, training->team, &l->arena);
@@ -76,10 +76,10 @@ static void drop_values(learning *l)
     l->sample.values = NULL;
 }
 
-/* Few models need the contrast, so the values are read again rather than kept for it. */
+/* Few models need the contrast, so the values that it is tried on are read again, not kept. */
 static dx_status try_contrast(learning *l, dx_error *error)
 {
-    dx_sample_keep_values(&l->sample, l->sample.valued_rows, &l->values);
+    dx_sample_keep_values(&l->sample, l->trials.held.rows.rows, &l->values);
     if (l->values.failed || !dx_bin_for_tables(&l->sample, l->trials.binned, l->training->team))
         return dx_no_memory(error);
     return dx_try_danger(&l->trials, DX_CONTRAST, DX_CONTRAST, error);

@@ -112,7 +112,7 @@ dx_status dx_trials_start(dx_trials *t, bool every_fold, bool exact_rate, dx_are
     return DX_OK;
 }
 
-size_t dx_trials_valued_rows(const dx_trials *t)
+size_t dx_trials_danger_rows(const dx_trials *t)
 {
     const dx_sample *s = t->sample;
     size_t end = t->held.rows.rows;
@@ -324,7 +324,7 @@ static dx_normals pick_normals(const dx_trials *t, dx_trial *trial, size_t most)
 {
     const dx_sample *s = t->sample;
     size_t all = 0;
-    for (size_t row = 0; row < s->valued_rows; row++)
+    for (size_t row = 0, end = dx_trials_danger_rows(t); row < end; row++)
         all += trial->weight[row] * (1 - s->target[row]) > 0;
     size_t wanted = dx_min(all, most);
     uint32_t *rows = dx_new(&trial->arena, uint32_t, wanted);

@@ -44,8 +44,9 @@ dx_status dx_trials_start(dx_trials *trials, bool every_fold, bool exact_rate, d
                           dx_error *error);
 void dx_trials_free(dx_trials *trials);
 
-/* How many of the sample's first rows danger reads the values of. */
-size_t dx_trials_valued_rows(const dx_trials *trials);
+/* How many of the sample's first rows danger is learned from and tried on. It needs the values of
+ * them all, except that the contrast learns from codes. */
+size_t dx_trials_danger_rows(const dx_trials *trials);
 
 /* Each fills in what its sources said about the held-out rows. Tables come after the curves. */
 dx_status dx_try_curves(dx_trials *trials, dx_error *error);
