@@ -10,7 +10,6 @@ import argparse
 import gzip
 import json
 import os
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable
@@ -21,9 +20,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.json
+from measure import BUILD, THREADS, fastest, output_of, print_heading, print_row
 
-BUILD = Path(os.environ.get("DENDRIX_BUILD", Path(__file__).resolve().parents[1] / "build"))
-REPEATS = 5
+REPEATS = 15
 
 
 @dataclass(frozen=True)
@@ -100,29 +99,20 @@ CASES = {
 }
 
 
-def best_time(work: Callable[[], object]) -> float:
-    times = []
-    for _ in range(REPEATS):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
 def time_peers(path: Path, header: bool) -> tuple[float, float]:
     import polars  # it reads POLARS_MAX_THREADS when it is imported
 
     if path.suffix == ".jsonl":
         return (
-            best_time(lambda: pyarrow.json.read_json(path)),
-            best_time(lambda: polars.read_ndjson(path)),
+            fastest(lambda: pyarrow.json.read_json(path)),
+            fastest(lambda: polars.read_ndjson(path)),
         )
     options = pyarrow.csv.ReadOptions(autogenerate_column_names=not header)
     # An expert gives polars the types, rather than have it scan for them or guess wrongly.
     types = polars.DataFrame(pyarrow.csv.read_csv(path, options).slice(0, 1)).schema
     return (
-        best_time(lambda: pyarrow.csv.read_csv(path, options)),
-        best_time(lambda: polars.read_csv(path, has_header=header, schema=types)),
+        fastest(lambda: pyarrow.csv.read_csv(path, options)),
+        fastest(lambda: polars.read_csv(path, has_header=header, schema=types)),
     )
 
 
@@ -130,14 +120,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", type=Path)
     parser.add_argument("--only", nargs="+", choices=list(CASES), metavar="CASE")
-    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--threads", type=int, default=THREADS)
     parser.add_argument("--cache", type=Path, help="a folder in which to keep the files")
     arguments = parser.parse_args()
     os.environ["POLARS_MAX_THREADS"] = str(arguments.threads)
     pa.set_cpu_count(arguments.threads)
 
-    print("| File | Rows | MB | Table MB | Dendrix ms | pyarrow ms | polars ms | Times faster |")
-    print("|---|--:|--:|--:|--:|--:|--:|--:|")
+    times = ["Dendrix ms", "pyarrow ms", "polars ms"]
+    print_heading("File", "Rows", "MB", "Table MB", *times, "Times faster")
     with tempfile.TemporaryDirectory() as scratch:
         for name in arguments.only or CASES:
             case = CASES[name]
@@ -147,15 +137,12 @@ def main() -> None:
             if not path.exists():
                 case.write(arguments.data, path)
             time.sleep(0.5)  # until the idle threads of NumPy and the peers stop spinning
-            command = [BUILD / "programs/load", path, str(arguments.threads), str(REPEATS)]
-            ours = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
+            ours = json.loads(output_of(BUILD / "programs/load", path, arguments.threads, REPEATS))
             peers = time_peers(path, case.header)
-            print(
-                f"| {name} | {ours['rows']:,} | {path.stat().st_size / 1e6:.1f} "
-                f"| {ours['bytes'] / 1e6:.1f} | {ours['seconds'] * 1e3:.1f} | {peers[0] * 1e3:.1f} "
-                f"| {peers[1] * 1e3:.1f} | {min(peers) / ours['seconds']:.1f} |",
-                flush=True,
-            )
+            figures = [path.stat().st_size / 1e6, ours["bytes"] / 1e6]
+            figures += [1e3 * seconds for seconds in (ours["seconds"], *peers)]
+            figures += [min(peers) / ours["seconds"]]
+            print_row([name, f"{ours['rows']:,}", *(f"{figure:.1f}" for figure in figures)])
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@
 /* Threads wait for one another at the end of a round, so it has many blocks for each. */
 #define ROUND_BYTES_A_THREAD ((size_t)6 << 20)
 #define BLOCKS_A_THREAD_AT_LEAST 4
+#define NEW_WORDS_A_THREAD 2000
 #define ROW_OVERHEAD 8 /* what training needs for a row, however well its values pack */
 #define WORD_OVERHEAD 48
 
@@ -139,9 +140,11 @@ static bool append_codes(dx_draft *draft, dx_part *part, size_t rows, dx_place b
     int32_t *renumbered = malloc((part->words.count + 1) * sizeof *renumbered);
     int32_t settled = (int32_t)part->settled;
     bool adopted = renumbered && adopt_words(draft, part, before, renumbered);
-    for (size_t row = 0; adopted && part->words.count > 0 && row < rows; row++)
-        if (part->codes[row] >= settled)
-            part->codes[row] = renumbered[part->codes[row] - settled];
+    for (size_t row = 0; adopted && part->words.count > 0 && row < rows; row++) {
+        int32_t code = part->codes[row];
+        int32_t fresh = -(code >= settled); /* a mask, since a branch would be a guess */
+        part->codes[row] = (renumbered[(code - settled) & fresh] & fresh) | (code & ~fresh);
+    }
     free(renumbered);
     if (!adopted || !dx_column_append_codes(&draft->codes, part->codes, rows, &draft->arena))
         return false;
@@ -229,18 +232,24 @@ static dx_status check_size(const dx_gather *gather, const dx_feed *feed, dx_err
     return DX_OK;
 }
 
-static size_t blocks_a_thread(const dx_feed *feed, size_t size)
+/* Until a word is settled, each block that meets it takes the slow way. So rounds are short at
+ * first, and for as long as they bring many words that will recur. */
+static size_t blocks_a_thread(dx_gather *gather, size_t block_size)
 {
-    size_t each = dx_max(ROUND_BYTES_A_THREAD / size, BLOCKS_A_THREAD_AT_LEAST);
-    /* Early rounds are short, to settle the common words. */
-    return feed->read < ROUND_BYTES_A_THREAD ? dx_min(each, 2 + feed->read / size) : each;
+    size_t memoised = 0;
+    for (size_t i = 0; i < gather->names.count; i++)
+        memoised += gather->drafts[i].memoised;
+    size_t new_words = memoised - dx_min(memoised, gather->memoised);
+    gather->memoised = memoised;
+    size_t most = dx_max(ROUND_BYTES_A_THREAD / block_size, BLOCKS_A_THREAD_AT_LEAST);
+    return dx_min(1 + NEW_WORDS_A_THREAD * gather->dealer.blocks / (new_words + 1), most);
 }
 
 dx_status dx_gather_round(dx_gather *gather, dx_feed *feed, dx_file_facts *facts, dx_error *error)
 {
     size_t size = dx_feed_block_size(feed);
     size_t rows_before = facts->rows;
-    dx_round round = {blocks_a_thread(feed, size) * dx_team_size(gather->team), size, parse_block,
+    dx_round round = {blocks_a_thread(gather, size) * dx_team_size(gather->team), size, parse_block,
                       .user = gather};
     DX_TRY(dx_deal_round(&gather->dealer, feed, round, facts, error));
     for (size_t i = 0; i < gather->dealer.blocks; i++)

@@ -31,6 +31,7 @@ typedef struct dx_gather {
     dx_draft *drafts; /* one for each name */
     size_t draft_capacity;
     size_t rows, memory;
+    size_t memoised; /* by all drafts, before the last round */
     dx_arena arena;
     dx_dealer dealer;
     dx_piece *pieces;   /* one for each block of a round */

@@ -144,10 +144,11 @@ static dx_status read_words(const pour *into, const double *plain)
 {
     dx_fields fields = dx_parser_column(into->parser, into->column);
     dx_part *part = into->part;
-    if (!ready_memos(into->slot) || !pad_codes(part, into->slot, into->first + fields.count))
+    bool singly = plain || !part->plan.memo;
+    if ((singly && !ready_memos(into->slot)) || !pad_codes(part, into->slot, into->first + fields.count))
         return dx_no_memory(&into->outcome->error);
     int32_t *codes = part->codes + into->first;
-    if (plain || !part->plan.memo) {
+    if (singly) {
         for (size_t row = 0; row < fields.count; row++)
             if (!plain || isnan(plain[row]))
                 DX_TRY(read_word(into, fields, row, codes));
@@ -157,6 +158,8 @@ static dx_status read_words(const pour *into, const double *plain)
     for (size_t first = 0; first < fields.count; first += DX_MEMO_AT_ONCE) {
         uint32_t missed[DX_MEMO_AT_ONCE];
         size_t count = dx_memo_find(part->plan.memo, fields, first, codes, missed);
+        if (count > 0 && !ready_memos(into->slot))
+            return dx_no_memory(&into->outcome->error);
         for (size_t i = 0; i < count; i++)
             DX_TRY(read_word(into, fields, missed[i], codes));
     }
