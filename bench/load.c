@@ -48,8 +48,7 @@ int main(int count, char **arguments)
         best = fmin(best, dx_seconds() - start);
     } while (--repeats > 0);
     size_t memory = bytes_in_use() - before;
-    printf("{\"rows\": %zu, \"seconds\": %g, \"bytes\": %zu}\n", table->rows,
-           best, memory);
+    printf("{\"rows\": %zu, \"seconds\": %g, \"bytes\": %zu}\n", table->rows, best, memory);
     dx_table_free(table);
     dx_options_free(options);
     return 0;

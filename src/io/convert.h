@@ -22,7 +22,7 @@ typedef struct dx_plan {
     bool kept;               /* the user asked for it, so nothing about it may be guessed */
     const dx_words *known;   /* the model's categories, or NULL */
     const dx_words *settled; /* the words of earlier rounds, or NULL */
-    const dx_memo *memo;     /* some of those */
+    const dx_memo *memo;     /* some of those, if there have been words and no numbers */
 } dx_plan;
 
 typedef struct dx_place {

@@ -78,7 +78,8 @@ static bool plan_column(const void *user, const dx_layout *layout, size_t column
     const dx_draft *draft = &gather->drafts[index];
     *plan = draft->plan;
     plan->settled = words_recur(draft) ? &draft->codes.words : NULL;
-    plan->memo = plan->settled && draft->memo.count > 0 ? &draft->memo : NULL;
+    plan->memo =
+        plan->settled && draft->memo.count > 0 && draft->number_count == 0 ? &draft->memo : NULL;
     return true;
 }
 
@@ -135,21 +136,28 @@ static bool adopt_words(dx_draft *draft, const dx_part *part, dx_place before, i
     return true;
 }
 
-static bool append_codes(dx_draft *draft, dx_part *part, size_t rows, dx_place before)
+static bool renumber(dx_draft *draft, dx_part *part, size_t rows, dx_place before)
 {
-    int32_t *renumbered = malloc((part->words.count + 1) * sizeof *renumbered);
+    int32_t *renumbered = malloc(part->words.count * sizeof *renumbered);
     int32_t settled = (int32_t)part->settled;
     bool adopted = renumbered && adopt_words(draft, part, before, renumbered);
-    for (size_t row = 0; adopted && part->words.count > 0 && row < rows; row++) {
+    for (size_t row = 0; adopted && row < rows; row++) {
         int32_t code = part->codes[row];
         int32_t fresh = -(code >= settled); /* a mask, since a branch would be a guess */
         part->codes[row] = (renumbered[(code - settled) & fresh] & fresh) | (code & ~fresh);
     }
     free(renumbered);
-    if (!adopted || !dx_column_append_codes(&draft->codes, part->codes, rows, &draft->arena))
+    return adopted;
+}
+
+static bool append_codes(dx_draft *draft, dx_part *part, size_t rows, dx_place before)
+{
+    if (part->words.count > 0 && !renumber(draft, part, rows, before))
         return false;
-    draft->memory += rows * (size_t)draft->codes.chunks[draft->codes.chunk_count - 1].values.stride;
-    return true;
+    dx_array codes =
+        part->words.count ? dx_narrow_codes(part->codes, rows, &draft->arena) : part->final_codes;
+    draft->memory += rows * (size_t)codes.stride;
+    return codes.data && dx_column_append(&draft->codes, codes, rows);
 }
 
 static bool append_part(dx_draft *draft, dx_part *part, size_t rows, dx_place before)

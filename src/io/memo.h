@@ -35,9 +35,8 @@ static inline dx_memo_entry dx_memo_key(const char *bytes, dx_field field)
 
 static inline size_t dx_memo_hash(dx_memo_entry key)
 {
-    __extension__ unsigned __int128 product =
-        (unsigned __int128)(key.low ^ 0xc2b2ae3d27d4eb4fU) * (key.high ^ 0x9e3779b97f4a7c15U);
-    return (size_t)(((uint64_t)product ^ (uint64_t)(product >> 64)) >> 32);
+    uint64_t mixed = (key.low + key.high * 0xc2b2ae3d27d4eb4fU) * 0x9e3779b97f4a7c15U;
+    return (size_t)((mixed ^ mixed >> 32) * 0x9e3779b97f4a7c15U >> 40);
 }
 
 static inline bool dx_memo_holds(const dx_memo_entry *held, dx_memo_entry key)

@@ -12,7 +12,8 @@
 /* A part while it is being filled. Both of its arrays are filled only as far as they are needed. */
 typedef struct dx_filling {
     double *numbers;
-    size_t number_capacity;
+    int32_t *codes;
+    size_t number_capacity, code_capacity;
     size_t number_rows, code_rows, rows;
     dx_memo_entry *memos;
     bool memos_clean;
@@ -39,11 +40,11 @@ static bool pad_numbers(slot *to, size_t rows, size_t room, double value)
     return true;
 }
 
-static bool pad_codes(dx_part *part, slot *to, size_t rows)
+static bool pad_codes(slot *to, size_t rows)
 {
-    if (!dx_grow(&part->codes, &part->code_capacity, rows, sizeof(int32_t)))
+    if (!dx_grow(&to->codes, &to->code_capacity, rows, sizeof(int32_t)))
         return false;
-    memset(part->codes + to->code_rows, 0xff, (rows - to->code_rows) * sizeof(int32_t));
+    memset(to->codes + to->code_rows, 0xff, (rows - to->code_rows) * sizeof(int32_t));
     to->code_rows = rows;
     return true;
 }
@@ -145,9 +146,9 @@ static dx_status read_words(const pour *into, const double *plain)
     dx_fields fields = dx_parser_column(into->parser, into->column);
     dx_part *part = into->part;
     bool singly = plain || !part->plan.memo;
-    if ((singly && !ready_memos(into->slot)) || !pad_codes(part, into->slot, into->first + fields.count))
+    if ((singly && !ready_memos(into->slot)) || !pad_codes(into->slot, into->first + fields.count))
         return dx_no_memory(&into->outcome->error);
-    int32_t *codes = part->codes + into->first;
+    int32_t *codes = into->slot->codes + into->first;
     if (singly) {
         for (size_t row = 0; row < fields.count; row++)
             if (!plain || isnan(plain[row]))
@@ -193,7 +194,8 @@ static dx_status pour_column(const pour *into)
     bool blank = part->number_count == 0 && !part->wordy;
     if (blank && part->plan.want == DX_WANT_ANY && !part->plan.label && starts_with_times(into))
         part->plan.want = DX_WANT_TIMES;
-    if (part->plan.want == DX_WANT_WORDS || (part->number_count == 0 && !blank))
+    bool wordy = part->wordy || (part->plan.memo && part->plan.want == DX_WANT_ANY);
+    if (part->plan.want == DX_WANT_WORDS || (wordy && part->number_count == 0))
         return read_words(into, NULL);
     if (!pad_numbers(to, into->first, to->rows, NAN))
         return dx_no_memory(&into->outcome->error);
@@ -232,7 +234,8 @@ static int32_t find_part(dx_piece *piece, dx_worker *worker, dx_span name, dx_pl
         part->wordy = false;
         part->settled = plan.settled ? plan.settled->count : 0;
         dx_words_clear(&part->words);
-        *fresh = (slot){fresh->numbers, fresh->number_capacity, .memos = fresh->memos};
+        *fresh = (slot){fresh->numbers, fresh->codes, fresh->number_capacity, fresh->code_capacity,
+                        .memos = fresh->memos};
     }
     return index;
 }
@@ -294,6 +297,20 @@ static size_t stored_size(dx_array values, size_t rows)
     return dx_divide_up((values.stride ? rows : 1) * dx_type_size(values.type), 8) * 8;
 }
 
+static bool store_codes(dx_piece *piece, dx_part *part, slot *from, size_t rows)
+{
+    if (!pad_codes(from, rows))
+        return false;
+    if (part->words.count == 0) {
+        part->final_codes = dx_narrow_codes(from->codes, rows, &piece->arena);
+        return part->final_codes.data != NULL;
+    }
+    if (!dx_renew(&part->codes, &part->code_capacity, rows, sizeof(int32_t)))
+        return false;
+    memcpy(part->codes, from->codes, rows * sizeof(int32_t));
+    return true;
+}
+
 /* Completes every part, and moves its numbers into the piece, each in its narrowest type. */
 static bool store(dx_piece *piece, dx_worker *worker, const dx_parser *parser, size_t rows)
 {
@@ -303,7 +320,7 @@ static bool store(dx_piece *piece, dx_worker *worker, const dx_parser *parser, s
         dx_part *part = &piece->parts[i];
         slot *from = &worker->slots[i];
         if ((sparse && part->plan.want != DX_WANT_NOTHING && !fill_sparse_gap(part, from, rows)) ||
-            (part->wordy && !pad_codes(part, from, rows)) ||
+            (part->wordy && !store_codes(piece, part, from, rows)) ||
             (part->number_count > 0 && !pad_numbers(from, rows, rows, NAN)))
             return false;
         if (part->number_count == 0)
@@ -350,6 +367,7 @@ void dx_worker_free(dx_worker *worker)
 {
     for (size_t i = 0; i < worker->slot_capacity; i++) {
         free(worker->slots[i].numbers);
+        free(worker->slots[i].codes);
         free(worker->slots[i].memos);
     }
     free(worker->slots);

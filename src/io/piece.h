@@ -14,8 +14,9 @@ typedef struct dx_part {
     bool wordy;       /* some row has a word */
     size_t settled;   /* codes below this are the plan's settled ones; the rest index `words` */
     dx_words words;
-    int32_t *codes; /* one for each row, if it is wordy */
-    size_t *lines;  /* where each word first stands */
+    dx_array final_codes; /* one for each row, if it is wordy and has no words of its own */
+    int32_t *codes;       /* the same if it has some, to be numbered afresh */
+    size_t *lines;        /* where each word first stands */
     size_t code_capacity, line_capacity;
 } dx_part;
 
@@ -24,8 +25,8 @@ typedef struct dx_piece {
     dx_words names;
     dx_part *parts; /* one for each name */
     size_t part_capacity;
-    dx_arena arena; /* holds the numbers */
-    size_t memory;  /* the bytes in it */
+    dx_arena arena; /* holds the numbers and final codes */
+    size_t memory;  /* the bytes of the numbers */
 } dx_piece;
 
 /* What a thread keeps from block to block. A zeroed worker is ready. */

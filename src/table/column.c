@@ -42,7 +42,7 @@ bool dx_column_append(dx_column *column, dx_array values, size_t rows)
     for (size_t i = 0; i < count; i++)                                                             \
         ((stored *)values)[i] = (stored)codes[i];
 
-bool dx_column_append_codes(dx_column *column, const int32_t *codes, size_t rows, dx_arena *arena)
+dx_array dx_narrow_codes(const int32_t *codes, size_t rows, dx_arena *arena)
 {
     int32_t least = INT32_MAX;
     int32_t most = INT32_MIN;
@@ -55,7 +55,7 @@ bool dx_column_append_codes(dx_column *column, const int32_t *codes, size_t rows
     size_t count = least == most ? 1 : rows;
     void *restrict values = dx_arena_alloc(arena, count, size);
     if (!values)
-        return false;
+        return (dx_array){0};
     if (type == DX_I8) {
         NARROW(int8_t)
     } else if (type == DX_I16) {
@@ -63,8 +63,13 @@ bool dx_column_append_codes(dx_column *column, const int32_t *codes, size_t rows
     } else {
         NARROW(int32_t)
     }
-    return dx_column_append(column, (dx_array){values, type, least == most ? 0 : (ptrdiff_t)size},
-                            rows);
+    return (dx_array){values, type, least == most ? 0 : (ptrdiff_t)size};
+}
+
+bool dx_column_append_codes(dx_column *column, const int32_t *codes, size_t rows, dx_arena *arena)
+{
+    dx_array narrow = dx_narrow_codes(codes, rows, arena);
+    return narrow.data && dx_column_append(column, narrow, rows);
 }
 
 static const dx_chunk *chunk_holding(const dx_column *column, size_t row)

@@ -61,7 +61,11 @@ size_t dx_type_size(dx_type type);
 /* Appends rows whose values live elsewhere. False means that memory ran out. */
 bool dx_column_append(dx_column *column, dx_array values, size_t rows);
 
-/* Appends a copy of these codes, in `arena` and in the narrowest type that holds them. */
+/* A copy of these codes, in `arena` and in the narrowest type that holds them. Its data is NULL if
+ * memory ran out. */
+dx_array dx_narrow_codes(const int32_t *codes, size_t rows, dx_arena *arena);
+
+/* Appends such a copy. */
 bool dx_column_append_codes(dx_column *column, const int32_t *codes, size_t rows, dx_arena *arena);
 
 /* Copy `count` rows from `first` on. Codes are for categorical columns only. */
