@@ -29,6 +29,9 @@
 #endif
 
 #define PARTS (DX_LANES / PART_LANES)
+#define EACH(i, count)                                                                             \
+    UNROLLED                                                                                       \
+    for (size_t i = 0; i < (count); i++)
 #define EACH_PART                                                                                  \
     UNROLLED                                                                                       \
     for (size_t p = 0; p < PARTS; p++)

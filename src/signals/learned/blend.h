@@ -7,6 +7,8 @@
 #include "signals/learned/kernels.h"
 #include "signals/method.h"
 
+#define DX_USUAL_FALSE_ALARMS 0.01 /* without labels */
+
 /* The first two are logits: of the curves alone, and of the tables with the curves that they
  * started from. The rest measure danger. */
 typedef enum dx_blend_source {

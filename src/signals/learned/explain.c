@@ -5,13 +5,12 @@
 #include <math.h>
 #include <string.h>
 
-#define CELLS ((size_t)1 << DX_MAX_DEPTH)
 #define TABLE_RUN 32                /* tables whose shares are fetched before any is added */
 #define MEASURED_ROWS ((size_t)512) /* of each class */
 
 double dx_table_mean(const float *cells, const float *rates, size_t depth)
 {
-    double means[CELLS];
+    double means[DX_TABLE_CELLS];
     for (size_t cell = 0; cell < (size_t)1 << depth; cell++)
         means[cell] = cells[cell];
     for (size_t k = depth; k-- > 0;)
@@ -25,7 +24,7 @@ double dx_table_mean(const float *cells, const float *rates, size_t depth)
 static inline float share_table(const float *cells, const float *rates, size_t depth, float *shares)
 {
     /* Level l starts at 2^l, and holds the means given the first, or the last, l answers. */
-    float firsts[2 * CELLS], lasts[2 * CELLS];
+    float firsts[2 * DX_TABLE_CELLS], lasts[2 * DX_TABLE_CELLS];
     const size_t size = (size_t)1 << depth;
     memcpy(firsts + size, cells, size * sizeof *cells);
     memcpy(lasts + size, cells, size * sizeof *cells);

@@ -5,8 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-#define RARE_ANOMALIES 0.2 /* below this share, accuracy rewards flagging nothing */
-#define USUAL_FALSE_ALARMS 0.01
+#define RARE_ANOMALIES 0.2      /* below this share, accuracy rewards flagging nothing */
 #define FEWEST_FOR_CONTRAST 500 /* on fewer rows, its tables only learn them by heart */
 #define LEAST_STRENGTH 0.005    /* a curve that moves the logit less is left out */
 /* Rows that tie with a false-alarm threshold must stay under it when terms move to the grid. */
@@ -56,7 +55,7 @@ static dx_status prepare(learning *l, dx_error *error)
     DX_TRY(dx_objective_from_options(training->options, DX_MCC, &other, error));
     l->objective_given = other.kind == l->objective.kind;
     if (!training->classes && isnan(l->objective.false_alarms))
-        l->objective.false_alarms = USUAL_FALSE_ALARMS;
+        l->objective.false_alarms = DX_USUAL_FALSE_ALARMS;
 
     l->trials = (dx_trials){training, &l->sample, .seed = seed, .compact = l->compact};
     DX_TRY(dx_trials_start(&l->trials, l->folds != NULL, !isnan(l->objective.false_alarms),

@@ -41,22 +41,19 @@ static void encode(const float *values, size_t rows, const float *cuts, uint8_t 
         size_t at[ENCODED_AT_ONCE];
         vindex way[ENCODED_AT_ONCE] = {0};
         vfloat code[ENCODED_AT_ONCE] = {0};
-        UNROLLED
-        for (size_t v = 0; v < ENCODED_AT_ONCE; v++)
+        EACH (v, ENCODED_AT_ONCE)
             at[v] = i + v * DX_LANES < rows ? i + v * DX_LANES : i;
         UNROLLED
         for (int step = 0; step < 8; step++) {
             const size_t size = (size_t)1 << step;
-            UNROLLED
-            for (size_t v = 0; v < ENCODED_AT_ONCE; v++) {
+            EACH (v, ENCODED_AT_ONCE) {
                 vmask above = v_greater(v_load(values + at[v]),
                                         v_permute(tree + size, size < 8 ? 8 : size, way[v]));
                 way[v] = v_step(above, way[v], 1 << step);
                 code[v] = v_select(above, v_add(code[v], v_splat((float)(128 >> step))), code[v]);
             }
         }
-        UNROLLED
-        for (size_t v = 0; v < ENCODED_AT_ONCE; v++)
+        EACH (v, ENCODED_AT_ONCE)
             v_store_bytes(codes + at[v], code[v]);
     }
 }
@@ -90,14 +87,12 @@ VECTOR_OP vfloat ramp(vfloat position, size_t k)
 static void add_ramps(const uint8_t *positions, size_t rows, const float *slopes, float *out)
 {
     vfloat slope[DX_KNOTS];
-    UNROLLED
-    for (size_t k = 0; k < DX_KNOTS; k++)
+    EACH (k, DX_KNOTS)
         slope[k] = v_splat(slopes[k]);
     EACH_VECTOR (i, rows) {
         vfloat position = v_load_bytes(positions + i);
         vfloat sum = v_load(out + i);
-        UNROLLED
-        for (size_t k = 0; k < DX_KNOTS; k++)
+        EACH (k, DX_KNOTS)
             sum = v_fma(ramp(position, k), slope[k], sum);
         v_store(out + i, sum);
     }
@@ -107,18 +102,15 @@ static void sum_ramps(const uint8_t *positions, size_t rows, const float *factor
 {
     EACH_BLOCK (first, rows) {
         vfloat sum[DX_KNOTS];
-        UNROLLED
-        for (size_t k = 0; k < DX_KNOTS; k++)
+        EACH (k, DX_KNOTS)
             sum[k] = v_splat(0);
         IN_BLOCK (i, first, rows) {
             vfloat position = v_load_bytes(positions + i);
             vfloat by = v_load(factor + i);
-            UNROLLED
-            for (size_t k = 0; k < DX_KNOTS; k++)
+            EACH (k, DX_KNOTS)
                 sum[k] = v_fma(ramp(position, k), by, sum[k]);
         }
-        UNROLLED
-        for (size_t k = 0; k < DX_KNOTS; k++)
+        EACH (k, DX_KNOTS)
             sums[k] += v_sum(sum[k]);
     }
 }
@@ -144,18 +136,15 @@ VECTOR_OP void sum_few_levels(const uint16_t *levels, size_t rows, const float *
                               size_t count, double *sums)
 {
     vfloat from[DX_LANES];
-    UNROLLED
-    for (size_t k = 0; k < most; k++)
+    EACH (k, most)
         from[k] = v_splat(0);
     EACH_VECTOR (i, rows) {
         vfloat level = v_load_shorts(levels + i);
         vfloat by = v_load(factor + i);
-        UNROLLED
-        for (size_t k = 0; k < most; k++)
+        EACH (k, most)
             from[k] = v_select(v_at_most(v_splat((float)k), level), v_add(from[k], by), from[k]);
     }
-    UNROLLED
-    for (size_t k = 0; k < most; k++)
+    EACH (k, most)
         if (k < count)
             sums[k] += v_sum(k + 1 < most ? v_subtract(from[k], from[k + 1]) : from[k]);
 }

@@ -58,6 +58,7 @@ DX_DECLARE_KERNELS(dx_fit_kernels)
 #define DX_CODES_PER_BIN 8
 #define DX_PANEL_BINS 33
 #define DX_NOISE 4096
+#define DX_TABLE_CELLS ((size_t)1 << DX_MAX_DEPTH) /* at most */
 
 typedef struct dx_test {
     const uint8_t *codes;
@@ -91,7 +92,7 @@ typedef struct dx_table_kernels {
     /* Finds each row's cell, with the first test as the lowest bit, and each cell's totals. */
     void (*sum_cells)(const dx_logits *logits, const dx_test *tests, size_t depth, uint8_t *cells,
                       double (*totals)[2]);
-    /* `values` has 2^DX_MAX_DEPTH entries. */
+    /* `values` has DX_TABLE_CELLS entries. */
     void (*add_cells)(const uint8_t *cells, const float *values, size_t rows, float *logit);
 } dx_table_kernels;
 DX_DECLARE_KERNELS(dx_table_kernels)

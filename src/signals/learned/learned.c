@@ -6,7 +6,7 @@
 
 #define BLOCKS_PER_TASK 8
 #define HIGHEST_LOGIT 1000.0F /* beyond it, either way, a score is 0 or 1 */
-/* Added to a logit, so that its digits are never negative. It is a multiple of the first place. */
+/* Added to a logit to make it positive. It changes only the highest digit. */
 #define LOGIT_SHIFT 2048
 
 static void tabulate_decays(dx_learned_model *model)

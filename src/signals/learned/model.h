@@ -3,8 +3,8 @@
 #define DX_LEARNED_MODEL_H
 
 #include "signals/learned/bins.h"
-#include "signals/learned/lanes.h"
 #include "signals/learned/learned.h"
+#include "signals/learned/row.h"
 
 /* No term is larger, which keeps it on the grid. */
 #define DX_LARGEST_TERM 1000.0F

@@ -1,6 +1,6 @@
-/* scorer.h for one row, with a term in each lane; lanes.h describes the steps. */
+/* scorer.h for one row, with a term in each lane; row.h describes the steps. */
+#include "signals/learned/row.h"
 #include "base/simd/pairs.h"
-#include "signals/learned/lanes.h"
 #include "signals/learned/terms.h"
 
 #define RULER_VECTORS (DX_RULER_GROUP / DX_LANES)
@@ -21,8 +21,7 @@ VECTOR_OP vfloat look_through(const dx_lanes *lanes, const dx_window *window, co
 VECTOR_OP vfloat curve_terms(const dx_curve_group *group, vfloat raw)
 {
     vfloat knot[DX_KNOTS + 1], value[DX_KNOTS + 1];
-    UNROLLED
-    for (size_t k = 0; k < DX_KNOTS; k++) {
+    EACH (k, DX_KNOTS) {
         knot[k] = v_hold(v_load(group->knot[k]));
         value[k] = v_hold(v_load(group->value[k]));
     }
@@ -81,15 +80,13 @@ VECTOR_OP void read_rulers(const dx_lanes *lanes, size_t rulers, workings *w)
     for (size_t first = 0; first < rulers; first += DX_RULER_GROUP) {
         vfloat x[RULER_VECTORS];
         vindex readings[RULER_VECTORS] = {0};
-        UNROLLED
-        for (size_t v = 0; v < RULER_VECTORS; v++)
+        EACH (v, RULER_VECTORS)
             x[v] = v_permute(w->slots, rulers,
                              v_load_indices(lanes->ruler_slots + first + v * DX_LANES));
 #pragma GCC unroll 4
         for (size_t k = 0; k < lanes->ruler_length; k++) {
             const float *cuts = lanes->cuts + k * rulers + first;
-            UNROLLED
-            for (size_t v = 0; v < RULER_VECTORS; v++)
+            EACH (v, RULER_VECTORS)
                 readings[v] = v_step(v_greater(x[v], v_load(cuts + v * DX_LANES)), readings[v],
                                      DX_MOST_RULERS);
         }
@@ -104,8 +101,7 @@ VECTOR_OP void find_cells(const dx_lanes *lanes, size_t rulers, workings *w)
 {
     for (size_t first = 0; first < lanes->table_count; first += DX_TABLE_GROUP) {
         vpairs cell = {0};
-        UNROLLED
-        for (size_t k = 0; k < DX_MAX_DEPTH; k++) {
+        EACH (k, DX_MAX_DEPTH) {
             vpairs test = v_load_pairs(lanes->tests + first * DX_MAX_DEPTH + k * DX_TABLE_GROUP);
             cell = v_flag_greater(v_permute_pairs(w->readings, rulers, test), test, cell,
                                   (int16_t)(1 << k));
@@ -119,8 +115,7 @@ VECTOR_OP float sum_cells(const dx_lanes *lanes, const int16_t *places)
     int64_t total = 0;
     for (size_t first = 0; first < lanes->table_count; first += DX_CELLS_AT_ONCE) {
         int32_t sum = 0;
-        UNROLLED
-        for (size_t i = 0; i < DX_CELLS_AT_ONCE; i++)
+        EACH (i, DX_CELLS_AT_ONCE)
             sum += (lanes->cells + first)[i][(uint16_t)places[first + i]];
         total += sum;
     }

@@ -7,9 +7,6 @@
 /* The vectors of rows that go through a term together, so that none waits for its own last step.
  * They also go through all the tables together, with their inputs in the nearest cache. */
 #define TILE (PARTS == 1 ? 8 : PARTS == 2 ? 2 : 1)
-#define EACH(v, vectors)                                                                           \
-    UNROLLED                                                                                       \
-    for (size_t v = 0; v < (vectors); v++)
 
 VECTOR_OP void add_to(float *sums, vfloat term) { v_store(sums, v_add(v_load(sums), term)); }
 
@@ -61,8 +58,7 @@ static void add_relation(const dx_relation *relation, const float *values, size_
 {
     for (size_t i = 0; i < rows; i += DX_LANES) {
         vfloat r = v_splat(0);
-        UNROLLED
-        for (size_t k = 0; k < DX_RELATION_SIZE; k++) {
+        EACH (k, DX_RELATION_SIZE) {
             vfloat x = v_load(values + relation->feature[k] * stride + i);
             r = v_add(r, v_multiply(v_splat(relation->weight[k]),
                                     v_subtract(x, v_splat(relation->centre[k]))));
@@ -81,8 +77,7 @@ VECTOR_OP void add_tile(const dx_signal *signal, size_t depth, const float *cons
         sum[v] = v_load(sums + first + v * DX_LANES);
     for (size_t table = 0; table < signal->table_count; table++) {
         vindex cell[TILE] = {0};
-        UNROLLED
-        for (size_t k = 0; k < depth; k++) {
+        EACH (k, depth) {
             const float *tested = inputs[signal->tested[table * depth + k]] + first;
             vfloat cut = v_splat(signal->cuts[table * depth + k]);
             EACH (v, vectors)

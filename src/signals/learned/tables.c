@@ -9,7 +9,6 @@
 #define LEVEL_PRIOR 5.0 /* rows at the overall rate that each category is given */
 #define FEW_LEVELS 32
 #define TRUSTED_LEVEL 20.0 /* among more levels, a lighter one is ranked as average */
-#define CELLS ((size_t)1 << DX_MAX_DEPTH)
 
 typedef struct input {
     const dx_binned *binned;
@@ -20,7 +19,7 @@ typedef struct input {
 
 typedef struct table {
     uint8_t input[DX_MAX_DEPTH], code[DX_MAX_DEPTH];
-    float cells[CELLS]; /* the first test is the lowest bit */
+    float cells[DX_TABLE_CELLS]; /* the first test is the lowest bit */
 } table;
 
 struct dx_tables {
@@ -156,14 +155,14 @@ static void choose_columns(dx_tables *t, dx_panel *panel, uint8_t *chosen)
 /* A Newton step for each cell. A light cell leans on the cell that it was split from. */
 static void fill_cells(double (*totals)[2], size_t depth, float ridge, float rate, float *cells)
 {
-    double tree[2 * CELLS][2]; /* level l starts at 2^l */
+    double tree[2 * DX_TABLE_CELLS][2]; /* level l starts at 2^l */
     const size_t size = (size_t)1 << depth;
     memcpy(tree[size], totals, size * sizeof *totals);
     for (size_t width = size / 2; width > 0; width /= 2)
         for (size_t cell = 0; cell < width; cell++)
             for (int k = 0; k < 2; k++)
                 tree[width + cell][k] = tree[2 * width + cell][k] + tree[3 * width + cell][k];
-    double values[CELLS] = {0};
+    double values[DX_TABLE_CELLS] = {0};
     for (size_t width = 1; width <= size; width *= 2) {
         for (size_t cell = width; cell-- > 0;) {
             double parent = values[cell & ~(width / 2)];
@@ -181,7 +180,7 @@ static void add_table(dx_tables *t, table *added, float rate, dx_desk *desk)
     const size_t depth = t->plan.depth;
     uint8_t chosen[DX_LANES + 1] = {0};
     dx_test tests[DX_MAX_DEPTH];
-    double totals[CELLS][2];
+    double totals[DX_TABLE_CELLS][2];
     dx_fit_kernels_for(t->plan.isa)->differentiate(&t->rows);
     const float *noise = t->noise + dx_random_below(&t->plan.random, DX_NOISE);
     kernels->draw(&t->rows, (float)t->plan.drawn_rows, noise, desk->spare, &desk->panel);

@@ -5,7 +5,6 @@
 
 #define BIN_FLOATS (2 * DX_LANES)
 #define HISTOGRAM_FLOATS (DX_PANEL_BINS * BIN_FLOATS)
-#define CELLS ((size_t)1 << DX_MAX_DEPTH)
 #define CELL_BLOCK ((size_t)2048)
 #define CURVATURE_NEED 0.1F
 
@@ -44,8 +43,7 @@ static void draw(const dx_logits *logits, float wanted, const float *noise, floa
 static void transpose(const uint8_t *from, size_t stride, bytes *to)
 {
     bytes square[DX_LANES];
-    UNROLLED
-    for (size_t i = 0; i < DX_LANES; i++)
+    EACH (i, DX_LANES)
         square[i] = *(const bytes *)(from + i * stride);
     UNROLLED
     for (int round = 0; round < 4; round++) {
@@ -87,8 +85,7 @@ VECTOR_OP void count_columns(const dx_panel *panel, size_t count, float *histogr
         dx_slope slope = p.slopes[row];
         dx_slope *histogram = (dx_slope *)(histograms + p.cells[row] * HISTOGRAM_FLOATS);
         const uint8_t *bins = p.bins + row * DX_LANES;
-        UNROLLED
-        for (size_t column = 0; column < DX_LANES; column++) {
+        EACH (column, DX_LANES) {
             if (column == p.columns)
                 break;
             histogram[bins[column] * DX_LANES + column] += slope;
@@ -227,16 +224,15 @@ static void sum_cells(const dx_logits *logits, const dx_test *tests, size_t dept
                       double (*totals)[2])
 {
     const dx_logits l = *logits;
-    memset(totals, 0, CELLS * sizeof *totals);
+    memset(totals, 0, DX_TABLE_CELLS * sizeof *totals);
     for (size_t first = 0; first < l.rows; first += CELL_BLOCK) {
         size_t count = l.rows - first < CELL_BLOCK ? l.rows - first : CELL_BLOCK;
         find_cells(tests, depth, first, (count + DX_LANES - 1) / DX_LANES * DX_LANES,
                    cells + first);
-        dx_slope sums[4][CELLS];
+        dx_slope sums[4][DX_TABLE_CELLS];
         memset(sums, 0, sizeof sums);
         for (size_t i = first; i < first + count; i += 4) {
-            UNROLLED
-            for (size_t turn = 0; turn < 4; turn++)
+            EACH (turn, 4)
                 sums[turn][cells[i + turn]] +=
                     (dx_slope){l.gradient[i + turn], l.curvature[i + turn]};
         }
@@ -251,8 +247,8 @@ static void sum_cells(const dx_logits *logits, const dx_test *tests, size_t dept
 static void add_cells(const uint8_t *cells, const float *values, size_t rows, float *logit)
 {
     for (size_t i = 0; i < rows; i += DX_LANES)
-        v_store(logit + i,
-                v_add(v_load(logit + i), v_lookup(values, CELLS, v_load_bytes(cells + i))));
+        v_store(logit + i, v_add(v_load(logit + i),
+                                 v_lookup(values, DX_TABLE_CELLS, v_load_bytes(cells + i))));
 }
 
 const dx_table_kernels DX_KERNELS(dx_table_kernels) = {draw, choose_tests, sum_cells, add_cells};

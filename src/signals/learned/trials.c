@@ -38,7 +38,7 @@
 #define NORMALS_FOR_DANGER ((size_t)16384)
 #define NORMALS_FOR_A_GLANCE ((size_t)4096) /* while danger is only one more piece of evidence */
 
-/* One step of every trial. */
+/* One step of every trial, with the working memory of the steps like it. */
 typedef struct step {
     dx_trials *trials;
     void (*task)(const struct step *s, dx_trial *trial, dx_desk *desk);
@@ -57,6 +57,7 @@ static size_t desk_count(const dx_trials *t)
 {
     return dx_min(t->count, dx_team_size(t->training->team));
 }
+
 static size_t index_of(const dx_trials *t, const dx_trial *trial)
 {
     return (size_t)(trial - t->trials);

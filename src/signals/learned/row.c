@@ -1,4 +1,4 @@
-#include "signals/learned/lanes.h"
+#include "signals/learned/row.h"
 
 #include "base/sort.h"
 

@@ -8,15 +8,15 @@
  *         -> cells: a test names a ruler and one of its cuts, in 16 bits
  *
  * The slots, and the readings, fit in a few registers, where a vector picks from them at once. */
-#ifndef DX_LEARNED_LANES_H
-#define DX_LEARNED_LANES_H
+#ifndef DX_LEARNED_ROW_H
+#define DX_LEARNED_ROW_H
 
 #include "base/arena.h"
 #include "base/isa.h"
 #include "base/simd/lanes.h"
 #include "signals/learned/scorer.h"
 
-#define DX_WINDOW (2 * DX_LANES)
+#define DX_WINDOW (2 * DX_LANES) /* the features within a vector's reach */
 #define DX_RULER_GROUP (4 * DX_LANES)
 #define DX_MOST_RULERS ((size_t)2 * DX_MAX_INPUTS)
 #define DX_TABLE_GROUP (2 * DX_LANES)
