@@ -1,6 +1,6 @@
 /* What the fuzzers of the input formats share. Each input is loaded as a training file. If that
- * works, it is scored as a file and read as a live stream, whole and in small pieces; the two live
- * readings must agree. */
+ * works, it is scored as a file, through tables and without, and read as a live stream, whole and
+ * in small pieces. The two readings of each kind must agree. */
 #ifndef FUZZ_READER_H
 #define FUZZ_READER_H
 
@@ -8,7 +8,9 @@
 #include "io/live.h"
 #include "io/load.h"
 #include "io/scan.h"
+#include "table/frame.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -29,6 +31,63 @@ static dx_status check_batch(void *user, const dx_table *batch, size_t first_row
         }
     }
     return DX_OK;
+}
+
+typedef struct tally {
+    const dx_schema *schema;
+    uint64_t sum;
+} tally;
+
+static uint32_t weigh(size_t feature, float value)
+{
+    return isnan(value) ? 0 : (uint32_t)dx_hash(&value, sizeof value) * (uint32_t)(2 * feature + 1);
+}
+
+static dx_status tally_batch(void *user, const dx_table *batch, size_t first_row, dx_error *error)
+{
+    tally *so_far = user;
+    dx_frame frame;
+    if (dx_frame_bind(&frame, so_far->schema, batch, error) != DX_OK)
+        abort();
+    for (size_t feature = 0; feature < so_far->schema->feature_count; feature++)
+        for (size_t row = 0; row < batch->rows; row++) {
+            float value = 0;
+            dx_frame_read(&frame, feature, row, 1, &value);
+            so_far->sum += (first_row + row + 1) * weigh(feature, value);
+        }
+    dx_frame_free(&frame);
+    return check_batch(NULL, batch, first_row, error);
+}
+
+static void weigh_columns(const void *state, float *values, size_t stride, size_t rows, dx_isa isa,
+                          double *scores)
+{
+    (void)isa;
+    memset(scores, 0, rows * sizeof *scores);
+    for (size_t feature = 0; feature < ((const dx_schema *)state)->feature_count; feature++)
+        for (size_t row = 0; row < rows; row++)
+            scores[row] += weigh(feature, values[feature * stride + row]);
+}
+
+static bool tally_scores(void *user, size_t first_row, const double *scores, size_t count)
+{
+    for (size_t row = 0; row < count; row++)
+        ((tally *)user)->sum += (first_row + row + 1) * (uint64_t)scores[row];
+    return true;
+}
+
+static void scan_both_ways(const char *path, const dx_schema *schema, const dx_options *options,
+                           dx_team *team)
+{
+    tally tabled = {schema};
+    tally swept = {schema};
+    dx_scan scan = {schema, .receive = tally_batch, .user = &tabled};
+    dx_status status = dx_scan_file(path, &scan, options, team, NULL);
+    if (dx_can_scan_scores(schema) &&
+        (dx_scan_scores(path, schema, &(dx_scorer_of_columns){weigh_columns, schema}, options,
+                        tally_scores, &swept, NULL) != status ||
+         (status == DX_OK && swept.sum != tabled.sum)))
+        abort();
 }
 
 /* A hash of every event, with the reader saved and restored after the first piece. */
@@ -65,7 +124,7 @@ static void score(const dx_table *table, const char *path, dx_span text, const d
     dx_schema schema = {0};
     check_batch(NULL, table, 0, NULL);
     if (dx_schema_from_table(&schema, table, NULL) == DX_OK && schema.feature_count > 0) {
-        dx_scan_file(path, &(dx_scan){&schema, .receive = check_batch}, options, team, NULL);
+        scan_both_ways(path, &schema, options, team);
         if (read_live(&schema, options, text, text.size) !=
             read_live(&schema, options, text, 1 + text.size / 3))
             abort();
