@@ -1,7 +1,6 @@
 /* The list of formats, and what their parsers share. */
 #include "io/format.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 /* A grid is read by column, so it should stay in the cache and yet have rows to fill vectors. */
@@ -17,97 +16,6 @@ const dx_format *dx_format_at(size_t index)
                                                &dx_keel_format,   &dx_arff_format,
                                                &dx_libsvm_format, &dx_delimited_format};
     return index < DX_COUNT(formats) ? formats[index] : NULL;
-}
-
-bool dx_block_reserve(dx_block *block, size_t more)
-{
-    dx_text *text = &block->text;
-    bool fresh = !text->bytes;
-    if (!dx_grow(&text->bytes, &block->capacity,
-                 dx_max(text->end, DX_MARGIN) + more + 1 + DX_MARGIN, 1))
-        return false;
-    if (fresh) {
-        memset(text->bytes, 0, DX_MARGIN);
-        text->at = text->end = DX_MARGIN;
-    }
-    return true;
-}
-
-bool dx_block_append(dx_block *block, dx_span more)
-{
-    dx_text *text = &block->text;
-    size_t size = text->end - text->at;
-    if (text->at > DX_MARGIN && text->at - DX_MARGIN >= size) {
-        memmove(text->bytes + DX_MARGIN, text->bytes + text->at, size);
-        text->at = DX_MARGIN;
-        text->end = DX_MARGIN + size;
-    }
-    if (!dx_block_reserve(block, more.size))
-        return false;
-    if (more.size > 0)
-        memcpy(text->bytes + text->end, more.text, more.size);
-    text->end += more.size;
-    memset(text->bytes + text->end, 0, DX_MARGIN);
-    return true;
-}
-
-void dx_layout_clear(dx_layout *layout)
-{
-    dx_words_clear(&layout->names);
-    dx_words_clear(&layout->defaults);
-    memset(layout->dialect.initials, 0, sizeof layout->dialect.initials);
-    layout->version++;
-}
-
-dx_status dx_layout_add(dx_layout *layout, dx_span name, dx_declared declared, dx_error *error)
-{
-    dx_words *names = &layout->names;
-    size_t index = names->count;
-    if (index == DX_MOST_COLUMNS)
-        return dx_fail(error, DX_BAD_INPUT, "there are more columns than the limit of %zu",
-                       DX_MOST_COLUMNS);
-    if (name.size > DX_LONGEST_NAME)
-        return dx_fail(error, DX_BAD_INPUT, "a column's name is longer than the limit of %zu bytes",
-                       DX_LONGEST_NAME);
-    if (!dx_is_text(name))
-        return dx_fail(error, DX_BAD_INPUT, "the name '%.*s' " DX_NOT_UTF8, DX_QUOTED(name));
-    char unique[DX_LONGEST_NAME + 32];
-    memcpy(unique, name.text, name.size);
-    size_t stem = name.size ? name.size : (size_t)sprintf(unique, "%zu", index + 1);
-    size_t size = stem;
-    /* After a few repeats the position serves, so that the search stays short. */
-    for (size_t n = 1; dx_words_find(names, unique, size) != DX_NO_WORD; n++)
-        size = stem + (size_t)sprintf(unique + stem, ".%zu", n < 10 ? n : index + n - 9);
-    if (!dx_grow(&layout->declared, &layout->declared_capacity, index + 1, sizeof declared) ||
-        dx_words_add(names, unique, size) == DX_NO_WORD)
-        return dx_no_memory(error);
-    layout->declared[index] = declared;
-    layout->dialect.initials[(uint8_t)unique[0]] = true;
-    return DX_OK;
-}
-
-bool dx_layout_copy(dx_layout *to, const dx_layout *from)
-{
-    size_t width = from->names.count;
-    bool same =
-        dx_words_equal(&to->names, &from->names) && dx_words_equal(&to->defaults, &from->defaults);
-    if (!same)
-        dx_layout_clear(to);
-    to->format = from->format;
-    to->dialect = from->dialect;
-    if (!dx_grow(&to->declared, &to->declared_capacity, width, sizeof(dx_declared)))
-        return false;
-    for (size_t i = 0; i < width; i++)
-        to->declared[i] = from->declared[i];
-    return same || (dx_words_add_all(&to->names, &from->names) &&
-                    dx_words_add_all(&to->defaults, &from->defaults));
-}
-
-void dx_layout_free(dx_layout *layout)
-{
-    dx_words_free(&layout->names);
-    dx_words_free(&layout->defaults);
-    free(layout->declared);
 }
 
 void dx_parser_free(dx_parser *parser)

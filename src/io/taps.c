@@ -6,6 +6,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* Beyond the categories: other spellings and unseen words, of which there may be no end. */
+#define MEMOISED_OTHERS 256
+
 bool dx_taps_start(dx_taps *taps, const dx_parser *parser, const char *const *carried,
                    size_t carried_count)
 {
@@ -146,8 +149,9 @@ static void read_categories(dx_taps *taps, size_t feature, float *values)
         size_t count = dx_memo_find(&tap->memo, fields, 0, codes, missed);
         for (const uint32_t *row = missed; row < missed + count; row++) {
             codes[*row] = category_at(taps, feature, first + *row);
-            dx_memo_add(&tap->memo, dx_memo_key(fields.bytes, fields.first[*row * fields.step]),
-                        codes[*row]);
+            if (tap->memo.count < tap->plan.known->count + MEMOISED_OTHERS)
+                dx_memo_add(&tap->memo, dx_memo_key(fields.bytes, fields.first[*row * fields.step]),
+                            codes[*row]);
         }
         for (size_t row = 0; row < fields.count; row++)
             values[first + row] = as_value(codes[row]);

@@ -1,0 +1,64 @@
+/* The columns of a file. */
+#include "io/format.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+void dx_layout_clear(dx_layout *layout)
+{
+    dx_words_clear(&layout->names);
+    dx_words_clear(&layout->defaults);
+    memset(layout->dialect.initials, 0, sizeof layout->dialect.initials);
+    layout->version++;
+}
+
+dx_status dx_layout_add(dx_layout *layout, dx_span name, dx_declared declared, dx_error *error)
+{
+    dx_words *names = &layout->names;
+    size_t index = names->count;
+    if (index == DX_MOST_COLUMNS)
+        return dx_fail(error, DX_BAD_INPUT, "there are more columns than the limit of %zu",
+                       DX_MOST_COLUMNS);
+    if (name.size > DX_LONGEST_NAME)
+        return dx_fail(error, DX_BAD_INPUT, "a column's name is longer than the limit of %zu bytes",
+                       DX_LONGEST_NAME);
+    if (!dx_is_text(name))
+        return dx_fail(error, DX_BAD_INPUT, "the name '%.*s' " DX_NOT_UTF8, DX_QUOTED(name));
+    char unique[DX_LONGEST_NAME + 32];
+    memcpy(unique, name.text, name.size);
+    size_t stem = name.size ? name.size : (size_t)sprintf(unique, "%zu", index + 1);
+    size_t size = stem;
+    /* After a few repeats the position serves, so that the search stays short. */
+    for (size_t n = 1; dx_words_find(names, unique, size) != DX_NO_WORD; n++)
+        size = stem + (size_t)sprintf(unique + stem, ".%zu", n < 10 ? n : index + n - 9);
+    if (!dx_grow(&layout->declared, &layout->declared_capacity, index + 1, sizeof declared) ||
+        dx_words_add(names, unique, size) == DX_NO_WORD)
+        return dx_no_memory(error);
+    layout->declared[index] = declared;
+    layout->dialect.initials[(uint8_t)unique[0]] = true;
+    return DX_OK;
+}
+
+bool dx_layout_copy(dx_layout *to, const dx_layout *from)
+{
+    size_t width = from->names.count;
+    bool same =
+        dx_words_equal(&to->names, &from->names) && dx_words_equal(&to->defaults, &from->defaults);
+    if (!same)
+        dx_layout_clear(to);
+    to->format = from->format;
+    to->dialect = from->dialect;
+    if (!dx_grow(&to->declared, &to->declared_capacity, width, sizeof(dx_declared)))
+        return false;
+    for (size_t i = 0; i < width; i++)
+        to->declared[i] = from->declared[i];
+    return same || (dx_words_add_all(&to->names, &from->names) &&
+                    dx_words_add_all(&to->defaults, &from->defaults));
+}
+
+void dx_layout_free(dx_layout *layout)
+{
+    dx_words_free(&layout->names);
+    dx_words_free(&layout->defaults);
+    free(layout->declared);
+}
