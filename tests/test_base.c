@@ -87,6 +87,27 @@ static void json_is_read_as_jansson_reads_it(void **state)
     }
 }
 
+static void a_grid_survives_being_written_and_nothing_else_is_read(void **state)
+{
+    (void)state;
+    const float values[] = {0, -0.25F, 2499999.75F, -2499999.75F, 3, -30};
+    float read[DX_COUNT(values)];
+    json_t *string = dx_json_grid(values, DX_COUNT(values), 4);
+    assert_string_equal(json_string_value(string), "0 -1 9999999 -9999999 12 -120");
+    assert_true(dx_json_read_grid(string, DX_COUNT(values), 4, 2500000, read));
+    assert_memory_equal(read, values, sizeof values);
+    json_decref(string);
+    static const char *const wrong[] = {"",      "1",      "1 ",         "1 2 ",      "1 2 3",
+                                        "1  2",  "1,2",    "- 2",        "1 --2",     "1 2.5",
+                                        "1 101", "1 -101", "1 00000001", "1 \xc3\xa9"};
+    for (size_t i = 0; i < DX_COUNT(wrong); i++) {
+        string = json_string(wrong[i]);
+        require(!dx_json_read_grid(string, 2, 1, 100, read), "%s", wrong[i]);
+        json_decref(string);
+    }
+    assert_false(dx_json_read_grid(json_null(), 0, 1, 100, read));
+}
+
 static void the_sort_is_stable_and_orders_floats(void **state)
 {
     (void)state;
@@ -193,6 +214,7 @@ int main(void)
         cmocka_unit_test(gaussians_have_the_right_moments),
         cmocka_unit_test(numbers_survive_being_written),
         cmocka_unit_test(json_is_read_as_jansson_reads_it),
+        cmocka_unit_test(a_grid_survives_being_written_and_nothing_else_is_read),
         cmocka_unit_test(the_sort_is_stable_and_orders_floats),
         cmocka_unit_test(a_team_runs_each_task_once),
         cmocka_unit_test(the_area_stays_right_when_scores_outnumber_the_levels),

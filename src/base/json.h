@@ -22,7 +22,13 @@ void dx_json_append(json_t **array, json_t *item);
 float *dx_json_read_floats(const json_t *array, size_t count, dx_arena *arena);
 double *dx_json_read_doubles(const json_t *array, size_t count, dx_arena *arena);
 
-/* json_loadb, but faster. A NUL must follow the text. Equal integers may be one shared value. */
+/* Multiples of 1 / `steps`, as whole numbers of up to seven digits in one string: "12 -4 0". Many
+ * of them load several times as fast as an array, whose items are each allocated. Reading fails
+ * unless there are exactly `count`, none larger in size than `most`. */
+json_t *dx_json_grid(const float *values, size_t count, float steps);
+bool dx_json_read_grid(const json_t *string, size_t count, float steps, float most, float *values);
+
+/* json_loadb, but faster. A NUL must follow the text. */
 json_t *dx_json_parse(const char *text, size_t size, json_error_t *fault);
 
 /* Writes an indented document, with each array of plain values on one line, and takes the

@@ -1,20 +1,19 @@
-/* A model has tens of thousands of numbers, on each of which jansson's parser spends over 100 ns.
+/* A model has thousands of numbers, on each of which jansson's parser spends over 100 ns.
  * So the plain JSON that dx_json_write gives is read here, and jansson is left whatever else there
  * is: escapes, faults, and their messages. */
 #include "base/json.h"
 #include "base/number.h"
+#include "base/utf8.h"
 
 #include <math.h>
 #include <string.h>
 
 #define DEEPEST 32
 #define LONGEST_INTEGER 18
-#define SHARED_INTEGERS 2048
 
 /* A NUL follows the text, and stops every loop. */
 typedef struct reader {
     const char *at, *end;
-    json_t *integers[SHARED_INTEGERS]; /* recent ones, by their low bits; the document owns them */
 } reader;
 
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -33,14 +32,6 @@ static bool take(reader *in, char wanted)
     bool found = *in->at == wanted || peek(in) == wanted;
     in->at += found;
     return found;
-}
-
-static json_t *share_integer(reader *in, json_int_t value)
-{
-    json_t **held = &in->integers[(uint64_t)value % SHARED_INTEGERS];
-    if (*held && json_integer_value(*held) == value)
-        return json_incref(*held);
-    return *held = json_integer(value);
 }
 
 static const char *after_digits(const char *at)
@@ -66,7 +57,7 @@ static json_t *read_number(reader *in)
     if (*in->at == 'e')
         in->at = after_digits(in->at + 1 + (in->at[1] == '-' || in->at[1] == '+'));
     if (in->at == at)
-        return share_integer(in, digits > start ? -(json_int_t)whole : (json_int_t)whole);
+        return json_integer(digits > start ? -(json_int_t)whole : (json_int_t)whole);
     double value = NAN; /* json_real refuses what is not finite */
     return dx_parse_double(start, (size_t)(in->at - start), &value) ? json_real(value) : NULL;
 }
@@ -74,15 +65,19 @@ static json_t *read_number(reader *in)
 /* Gives the text within the quotes, or NULL. */
 static const char *read_text(reader *in, size_t *size)
 {
-    if (!take(in, '"'))
+    const char *closing = take(in, '"') ? strchr(in->at, '"') : NULL;
+    if (!closing)
         return NULL;
-    const char *start = in->at;
-    const char *at = start;
-    while ((unsigned char)*at >= ' ' && *at != '"' && *at != '\\')
-        at++;
-    *size = (size_t)(at - start);
-    in->at = at + (*at == '"');
-    return *at == '"' ? start : NULL;
+    const char *text = in->at;
+    unsigned char escaped = 0;
+    unsigned char bits = 0;
+    for (const char *at = text; at < closing; at++) {
+        escaped |= (unsigned char)(((unsigned char)*at < ' ') | (*at == '\\'));
+        bits |= (unsigned char)*at;
+    }
+    *size = (size_t)(closing - text);
+    in->at = closing + 1;
+    return !escaped && (bits < 0x80 || dx_utf8_valid(text, *size)) ? text : NULL;
 }
 
 static json_t *read_word(reader *in, const char *word, json_t *value)
@@ -100,13 +95,12 @@ static bool read_item(reader *in, json_t *array, int depth)
     return json_array_append_new(array, read_value(in, depth)) == 0;
 }
 
-/* A repeated key would free a value, and with it integers that are still to be shared. */
 static bool read_member(reader *in, json_t *object, int depth)
 {
     size_t size = 0;
     const char *key = read_text(in, &size);
-    return key && take(in, ':') && !json_object_getn(object, key, size) &&
-           json_object_setn_new(object, key, size, read_value(in, depth)) == 0;
+    return key && take(in, ':') &&
+           json_object_setn_new_nocheck(object, key, size, read_value(in, depth)) == 0;
 }
 
 static json_t *read_container(reader *in, char closing, int depth)
@@ -138,7 +132,7 @@ static json_t *read_value(reader *in, int depth)
                : first == 'f' ? read_word(in, "false", json_false())
                               : read_word(in, "null", json_null());
     const char *text = read_text(in, &size);
-    return text ? json_stringn(text, size) : NULL;
+    return text ? json_stringn_nocheck(text, size) : NULL;
 }
 
 json_t *dx_json_parse(const char *text, size_t size, json_error_t *fault)
