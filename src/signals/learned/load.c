@@ -149,7 +149,10 @@ static void read_tables(reader *r, const json_t *saved, dx_signal *signal, dx_ac
         const json_t *inputs = read_array(r, item, "inputs", depth, depth);
         float *rates = account->pass_rates + i * depth;
         read_floats(r, item, "cuts", depth, cuts + i * depth);
-        read_terms(r, item, "cells", (size_t)1 << depth, cells + (i << depth));
+        expect(r,
+               dx_json_read_grid(json_object_get(item, "cells"), (size_t)1 << depth, DX_GRID,
+                                 DX_LARGEST_TERM, cells + (i << depth)),
+               "cells");
         read_terms(r, item, "pass_rates", depth, rates);
         for (size_t k = 0; k < depth; k++) {
             tested[i * depth + k] =

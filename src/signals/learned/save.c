@@ -63,11 +63,12 @@ static json_t *save_tables(const dx_signal *signal, const float *pass_rates)
         json_t *tested = json_array();
         for (size_t k = 0; k < depth; k++)
             dx_json_append(&tested, json_integer(signal->tested[i * depth + k]));
-        dx_json_append(&array,
-                       json_pack("{so so so so}", "inputs", tested, "cuts",
-                                 dx_json_floats(signal->cuts + i * depth, depth), "pass_rates",
-                                 save_terms(pass_rates + i * depth, depth), "cells",
-                                 save_terms(signal->cells + (i << depth), (size_t)1 << depth)));
+        dx_json_append(
+            &array,
+            json_pack("{so so so so}", "inputs", tested, "cuts",
+                      dx_json_floats(signal->cuts + i * depth, depth), "pass_rates",
+                      save_terms(pass_rates + i * depth, depth), "cells",
+                      dx_json_grid(signal->cells + (i << depth), (size_t)1 << depth, DX_GRID)));
     }
     return array;
 }
