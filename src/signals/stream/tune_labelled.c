@@ -32,19 +32,19 @@ static double mean_k(const dx_tuner *t, int of_class)
  */
 static double scan_biases(const dx_tuner *t, dx_pooling *pooling, double low, double high)
 {
-    for (size_t i = 0; i < DX_TRIALS; i++) {
+    for (size_t i = 0; i < DX_CELL_TRIALS; i++) {
         t->candidates[i] = *pooling;
-        t->candidates[i].bias = (float)-(low + (high - low) * (double)i / (DX_TRIALS - 1));
+        t->candidates[i].bias = (float)-(low + (high - low) * (double)i / (DX_CELL_TRIALS - 1));
     }
-    dx_tuner_try(t, DX_TRIALS);
-    double values[DX_TRIALS];
-    for (size_t i = 0; i < DX_TRIALS; i++)
-        values[i] = dx_objective_value(&t->objective, dx_trial_counts(t->results[i]));
+    dx_tuner_try(t, DX_CELL_TRIALS);
+    double values[DX_CELL_TRIALS];
+    for (size_t i = 0; i < DX_CELL_TRIALS; i++)
+        values[i] = dx_objective_value(&t->objective, dx_cell_trial_counts(t->results[i]));
     double best = -INFINITY;
     double value = 0;
-    for (size_t i = 0; i < DX_TRIALS; i++) {
+    for (size_t i = 0; i < DX_CELL_TRIALS; i++) {
         double smooth =
-            values[i ? i - 1 : 0] + 6 * values[i] + values[dx_min(i + 1, DX_TRIALS - 1)];
+            values[i ? i - 1 : 0] + 6 * values[i] + values[dx_min(i + 1, DX_CELL_TRIALS - 1)];
         if (smooth > best) {
             best = smooth;
             value = values[i];
@@ -85,8 +85,8 @@ static dx_status scan_mix(const dx_tuner *t, const float *mix, dx_pooling *best,
 static void score_batch(void *user, const double *candidates, size_t count, double *fitness)
 {
     const dx_tuner *t = user;
-    for (size_t first = 0; first < count; first += DX_TRIALS) {
-        size_t part = dx_min(DX_TRIALS, count - first);
+    for (size_t first = 0; first < count; first += DX_CELL_TRIALS) {
+        size_t part = dx_min(DX_CELL_TRIALS, count - first);
         for (size_t i = 0; i < part; i++) {
             const double *x = candidates + 4 * (first + i);
             t->candidates[i] =

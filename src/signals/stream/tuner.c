@@ -8,7 +8,7 @@
 #define STRETCHES_A_KIND 12
 
 static void count_verdict(const dx_tuner *t, size_t row, bool anomalous, float scale,
-                          dx_trial *into)
+                          dx_cell_trial *into)
 {
     dx_confusion *counts = &into->counts[row >= t->later];
     *(anomalous ? &counts->tp : &counts->fn) += scale * t->weights[DX_ANOMALY][row];
@@ -17,7 +17,7 @@ static void count_verdict(const dx_tuner *t, size_t row, bool anomalous, float s
 
 /* Runs rows `first` to `end`, and leaves none waiting. `pooled` may be NULL. */
 static void run_rows(const dx_tuner *t, const dx_detector *detector, const dx_stream_memory *memory,
-                     size_t first, size_t end, float scale, dx_trial *into, float *pooled)
+                     size_t first, size_t end, float scale, dx_cell_trial *into, float *pooled)
 {
     const dx_stream_fit *fit = t->fit;
     memory->site->pushed = first;
@@ -48,9 +48,9 @@ static dx_detector start_run(const dx_tuner *t, const dx_pooling *pooling, size_
 dx_confusion dx_tuner_run(const dx_tuner *t, const dx_pooling *pooling, float *pooled)
 {
     dx_detector detector = start_run(t, pooling, 0);
-    dx_trial result = {0};
+    dx_cell_trial result = {0};
     run_rows(t, &detector, &t->memories[0], 0, t->fit->rows, 1, &result, pooled);
-    return dx_trial_counts(result);
+    return dx_cell_trial_counts(result);
 }
 
 static void run_candidate(void *context, size_t index, size_t worker)
@@ -58,7 +58,7 @@ static void run_candidate(void *context, size_t index, size_t worker)
     const dx_tuner *t = context;
     dx_detector detector = start_run(t, &t->candidates[index], worker);
     size_t rows = t->fit->rows;
-    dx_trial result = {0};
+    dx_cell_trial result = {0};
     for (size_t first = 0, end = 0; first < rows; first = end) {
         float weight = t->stretch_weights[first / STRETCH];
         while (end < rows && t->stretch_weights[end / STRETCH] == weight)
@@ -155,8 +155,8 @@ static bool allocate(dx_tuner *t)
     t->k = dx_new(&t->arena, float, fit->rows);
     t->weights[DX_NORMAL] = dx_new(&t->arena, float, fit->rows);
     t->weights[DX_ANOMALY] = dx_new(&t->arena, float, fit->rows);
-    t->candidates = dx_new(&t->arena, dx_pooling, DX_TRIALS);
-    t->results = dx_new(&t->arena, dx_trial, DX_TRIALS);
+    t->candidates = dx_new(&t->arena, dx_pooling, DX_CELL_TRIALS);
+    t->results = dx_new(&t->arena, dx_cell_trial, DX_CELL_TRIALS);
     return !t->arena.failed;
 }
 

@@ -5,16 +5,16 @@
 
 #include "signals/stream/fit.h"
 
-#define DX_TRIALS 13 /* candidates in a batch */
+#define DX_CELL_TRIALS 13 /* candidates in a batch */
 
 /* The optimiser sees the earlier rows, and its result must win on the later ones. */
 enum { DX_EARLIER, DX_LATER };
 
-typedef struct dx_trial {
+typedef struct dx_cell_trial {
     dx_confusion counts[2];
-} dx_trial;
+} dx_cell_trial;
 
-static inline dx_confusion dx_trial_counts(dx_trial v)
+static inline dx_confusion dx_cell_trial_counts(dx_cell_trial v)
 {
     const dx_confusion *c = v.counts;
     return (dx_confusion){c[0].tp + c[1].tp, c[0].fp + c[1].fp, c[0].tn + c[1].tn,
@@ -30,7 +30,7 @@ typedef struct dx_tuner {
     size_t later;               /* the first of the later rows */
     float *k, *weights[2];      /* for each row; a weight is 0 in the other class */
     dx_pooling *candidates;     /* a batch, and what each gave */
-    dx_trial *results;
+    dx_cell_trial *results;
     dx_arena arena;
 } dx_tuner;
 
