@@ -11,28 +11,28 @@ bool dx_dealer_start(dx_dealer *dealer, dx_team *team, const dx_reading *reading
 {
     size_t threads = dx_team_size(team);
     *dealer = (dx_dealer){team, .most_blocks = DX_MOST_BLOCKS_A_THREAD * threads};
-    dealer->desks = calloc(threads, sizeof(dx_desk));
+    dealer->seats = calloc(threads, sizeof(dx_seat));
     dealer->outcomes = calloc(dealer->most_blocks, sizeof(dx_dealt));
-    for (size_t i = 0; dealer->desks && i < threads; i++)
-        dealer->desks[i].parser =
+    for (size_t i = 0; dealer->seats && i < threads; i++)
+        dealer->seats[i].parser =
             (dx_parser){reading, dx_text_kernels_for(dx_team_isa(team)), .wanted = wanted};
-    return dealer->desks && dealer->outcomes;
+    return dealer->seats && dealer->outcomes;
 }
 
 void dx_dealer_free(dx_dealer *dealer)
 {
-    for (size_t i = 0; dealer->desks && i < dx_team_size(dealer->team); i++) {
-        free(dealer->desks[i].block.text.bytes);
-        dx_parser_free(&dealer->desks[i].parser);
+    for (size_t i = 0; dealer->seats && i < dx_team_size(dealer->team); i++) {
+        free(dealer->seats[i].block.text.bytes);
+        dx_parser_free(&dealer->seats[i].parser);
     }
-    free(dealer->desks);
+    free(dealer->seats);
     free(dealer->outcomes);
 }
 
-dx_status dx_desk_split(dx_desk *desk, dx_dealt *outcome)
+dx_status dx_seat_split(dx_seat *seat, dx_dealt *outcome)
 {
-    dx_status status = dx_parser_split(&desk->parser, &desk->block.text, &outcome->error);
-    outcome->bad_line = status == DX_BAD_INPUT ? desk->parser.bad_line : 0;
+    dx_status status = dx_parser_split(&seat->parser, &seat->block.text, &outcome->error);
+    outcome->bad_line = status == DX_BAD_INPUT ? seat->parser.bad_line : 0;
     return status;
 }
 
@@ -50,13 +50,13 @@ typedef struct dealing {
     dx_error *error;
 } dealing;
 
-/* Puts the next block on a desk, unless there is none. */
-static bool deal(dealing *job, size_t desk, size_t *block)
+/* Puts the next block at a seat, unless there is none. */
+static bool deal(dealing *job, size_t seat, size_t *block)
 {
     if (job->stopped || dx_feed_done(job->feed))
         return false;
     *block = job->dealer->blocks++;
-    dx_desk *to = &job->dealer->desks[desk];
+    dx_seat *to = &job->dealer->seats[seat];
     dx_dealt *outcome = &job->dealer->outcomes[*block];
     outcome->status =
         dx_feed_next(job->feed, job->round.block_size, &to->block, &to->parser, &outcome->error);
@@ -66,14 +66,14 @@ static bool deal(dealing *job, size_t desk, size_t *block)
     return true;
 }
 
-static void parse(dealing *job, size_t desk, size_t block)
+static void parse(dealing *job, size_t seat, size_t block)
 {
-    dx_desk *at = &job->dealer->desks[desk];
+    dx_seat *at = &job->dealer->seats[seat];
     dx_dealt *outcome = &job->dealer->outcomes[block];
     outcome->rows = 0;
     at->parser.skipped = (dx_skipped){0};
     if (outcome->status == DX_OK)
-        outcome->status = job->round.parse(job->round.user, block, desk);
+        outcome->status = job->round.parse(job->round.user, block, seat);
     outcome->lines = at->block.text.line;
     outcome->skipped = at->parser.skipped;
     outcome->log = at->parser.layout.dialect.log;

@@ -7,10 +7,10 @@
 #define DX_MOST_BLOCKS_A_THREAD ((size_t)16)
 
 /* Where one thread parses. */
-typedef struct dx_desk {
+typedef struct dx_seat {
     dx_parser parser;
     dx_block block;
-} dx_desk;
+} dx_seat;
 
 /* What came of one block. */
 typedef struct dx_dealt {
@@ -28,7 +28,7 @@ typedef struct dx_dealt {
 
 typedef struct dx_dealer {
     dx_team *team;
-    dx_desk *desks;     /* one for each thread */
+    dx_seat *seats;     /* one for each thread */
     dx_dealt *outcomes; /* one for each block of a round */
     size_t most_blocks;
     size_t blocks; /* in the last round */
@@ -41,8 +41,8 @@ void dx_dealer_free(dx_dealer *dealer);
 
 typedef struct dx_round {
     size_t blocks, block_size;
-    /* Parses the text at a desk, on any thread, into the block's outcome. */
-    dx_status (*parse)(void *user, size_t block, size_t desk);
+    /* Parses the text at a seat, on any thread, into the block's outcome. */
+    dx_status (*parse)(void *user, size_t block, size_t seat);
     /* Optional. Receives blocks in order, on the calling thread, while later ones are parsed. */
     dx_status (*take)(void *user, size_t block, dx_error *error);
     void *user;
@@ -53,7 +53,7 @@ typedef struct dx_round {
 dx_status dx_deal_round(dx_dealer *dealer, dx_feed *feed, dx_round round, dx_file_facts *facts,
                         dx_error *error);
 
-/* Moves the desk's parser to its next grid. */
-dx_status dx_desk_split(dx_desk *desk, dx_dealt *outcome);
+/* Moves the seat's parser to its next grid. */
+dx_status dx_seat_split(dx_seat *seat, dx_dealt *outcome);
 
 #endif

@@ -1,5 +1,5 @@
 /* Telling from the head of delimited text its delimiter, title, header and decimal mark. */
-#include "io/sample.h"
+#include "io/head.h"
 
 #include "table/roles.h"
 
@@ -10,7 +10,7 @@
 
 /* The first row of the table. A title above it has at most half of a row's fields, and starts with
  * a word; so a short first row of numbers is an error later, and is not lost. */
-static size_t skip_titles(const dx_sample *head)
+static size_t skip_titles(const dx_head *head)
 {
     size_t fullest = 0;
     for (size_t i = 0; i < head->count; i++)
@@ -18,17 +18,17 @@ static size_t skip_titles(const dx_sample *head)
             fullest = dx_max(fullest, head->rows[i].filled);
     size_t top = 0;
     for (; top + 1 < head->count && top < MOST_TITLES; top++) {
-        const dx_sampled_row *each = &head->rows[top];
+        const dx_head_row *each = &head->rows[top];
         bool brief = each->count + 1 < head->width || 2 * each->used <= fullest;
         bool prose = head->parser->layout.dialect.delimiter == ' ' && each->count > head->width;
-        if (!(brief || prose) || dx_sample_content(head, dx_sample_cell(head, top, 0)) != DX_WORD)
+        if (!(brief || prose) || dx_head_content(head, dx_head_cell(head, top, 0)) != DX_WORD)
             break;
     }
     /* Without a header below them, only lone fields are taken for titles. */
     size_t lone = 0;
-    while (lone < top && (head->rows[lone].used == 1 || !dx_sample_has_quantity(head, lone)))
+    while (lone < top && (head->rows[lone].used == 1 || !dx_head_has_quantity(head, lone)))
         lone++;
-    return dx_sample_has_quantity(head, top) ? lone : top;
+    return dx_head_has_quantity(head, top) ? lone : top;
 }
 
 /* How the cells of a row compare with the columns below them. */
@@ -41,28 +41,28 @@ typedef struct evidence {
     bool indexing; /* they are 0, 1, 2 and so on, as pandas writes for a table with no names */
 } evidence;
 
-static void weigh_word(const dx_sample *head, size_t top, size_t column, evidence *found)
+static void weigh_word(const dx_head *head, size_t top, size_t column, evidence *found)
 {
     size_t tally[DX_WORD + 1] = {0};
     bool recurs = false;
     for (size_t i = top + 1; i < dx_min(head->count, top + 20); i++) {
         size_t shift = head->rows[i].used == head->rows[top].count + 1;
-        dx_span below = dx_sample_cell(head, i, column + shift);
-        tally[dx_sample_content(head, below)]++;
-        recurs |= dx_same(below, dx_sample_cell(head, top, column));
+        dx_span below = dx_head_cell(head, i, column + shift);
+        tally[dx_head_content(head, below)]++;
+        recurs |= dx_same(below, dx_head_cell(head, top, column));
     }
     found->words++;
     found->names += tally[DX_QUANTITY] > 0 && tally[DX_QUANTITY] >= tally[DX_WORD];
     found->recurring += recurs;
 }
 
-static evidence weigh(const dx_sample *head, size_t top)
+static evidence weigh(const dx_head *head, size_t top)
 {
     evidence found = {.counting = true, .indexing = true};
     double previous = -INFINITY;
     for (size_t column = 0; column < head->rows[top].used; column++) {
-        dx_span text = dx_sample_cell(head, top, column);
-        dx_content kind = dx_sample_content(head, text);
+        dx_span text = dx_head_cell(head, top, column);
+        dx_content kind = dx_head_content(head, text);
         double number = NAN;
         if (kind == DX_WORD)
             weigh_word(head, top, column, &found);
@@ -78,14 +78,14 @@ static evidence weigh(const dx_sample *head, size_t top)
 
 /* Such as "kg,m/s,-,": it has no number where the rows below do, and no word that they have. Words
  * above words might be a record's own, so then it takes two units to tell. */
-static bool is_units_row(const dx_sample *head, size_t index)
+static bool is_units_row(const dx_head *head, size_t index)
 {
     size_t units = 0;
     size_t dashes = 0;
     size_t words = 0;
     for (size_t column = 0; index < head->count && column < head->rows[index].used; column++) {
-        dx_span text = dx_sample_cell(head, index, column);
-        dx_content kind = dx_sample_content(head, text);
+        dx_span text = dx_head_cell(head, index, column);
+        dx_content kind = dx_head_content(head, text);
         evidence below = {0};
         if (kind == DX_QUANTITY || (kind == DX_NOTHING && text.size > 0 && !dx_is(text, "-")))
             return false;
@@ -101,15 +101,15 @@ static bool is_units_row(const dx_sample *head, size_t index)
 }
 
 /* Whether a cell is a name that the model or the options use. */
-static bool holds_known_name(const dx_sample *head, size_t index)
+static bool holds_known_name(const dx_head *head, size_t index)
 {
     const dx_reading *reading = head->parser->reading;
     const dx_schema *schema = reading->schema;
     for (size_t column = 0; column < head->rows[index].used; column++) {
-        dx_span text = dx_sample_cell(head, index, column);
+        dx_span text = dx_head_cell(head, index, column);
         char name[256] = "";
         memcpy(name, text.text, text.size < sizeof name ? text.size : 0);
-        if (dx_sample_content(head, text) != DX_WORD)
+        if (dx_head_content(head, text) != DX_WORD)
             continue;
         if (!schema && dx_column_is_named(reading->options, DX_ROLE_LABEL, name, 0))
             return true;
@@ -123,7 +123,7 @@ static bool holds_known_name(const dx_sample *head, size_t index)
 
 /* The one that gives most rows the same width, or that shows a name known to the model. In a tie
  * the rarer character wins, since commas and blanks also stand within numbers and times. */
-static bool choose_delimiter(dx_sample *head, dx_text text)
+static bool choose_delimiter(dx_head *head, dx_text text)
 {
     char best = head->parser->reading->delimiter;
     double best_share = 0;
@@ -131,7 +131,7 @@ static bool choose_delimiter(dx_sample *head, dx_text text)
         if ((*each == ' ' && best_share > 0.3) ||
             !memchr(text.bytes + text.at, *each, text.end - text.at))
             continue;
-        if (!dx_sample_take(head, text, *each))
+        if (!dx_head_take(head, text, *each))
             return false;
         if (head->width < 2)
             continue;
@@ -145,10 +145,10 @@ static bool choose_delimiter(dx_sample *head, dx_text text)
     }
     if (!best)
         best = ',';
-    return best == head->parser->layout.dialect.delimiter || dx_sample_take(head, text, best);
+    return best == head->parser->layout.dialect.delimiter || dx_head_take(head, text, best);
 }
 
-static dx_answer judge_header(const dx_sample *head, size_t top)
+static dx_answer judge_header(const dx_head *head, size_t top)
 {
     const dx_reading *reading = head->parser->reading;
     if (reading->header != DX_UNSTATED)
@@ -165,13 +165,13 @@ static dx_answer judge_header(const dx_sample *head, size_t top)
 }
 
 /* From the numbers that only one mark can explain. `*doubtful` becomes one such as 1.679. */
-static char find_decimal_mark(const dx_sample *head, size_t first, dx_span *doubtful)
+static char find_decimal_mark(const dx_head *head, size_t first, dx_span *doubtful)
 {
     size_t points = 0;
     size_t commas = 0;
-    for (size_t i = first; i < head->count && points + commas < DX_SAMPLE_ROWS; i++)
+    for (size_t i = first; i < head->count && points + commas < DX_HEAD_ROWS; i++)
         for (size_t column = 0; column < head->rows[i].used; column++) {
-            dx_span text = dx_sample_cell(head, i, column);
+            dx_span text = dx_head_cell(head, i, column);
             double point = NAN;
             double comma = NAN;
             const char *last_point = memrchr(text.text, '.', text.size);
@@ -188,7 +188,7 @@ static char find_decimal_mark(const dx_sample *head, size_t first, dx_span *doub
     return (char)(commas > points ? ',' : points > 0 ? '.' : 0);
 }
 
-static dx_status describe_rows(const dx_sample *head, size_t first, dx_dialect *dialect,
+static dx_status describe_rows(const dx_head *head, size_t first, dx_dialect *dialect,
                                dx_error *error)
 {
     dx_span doubtful = {0};
@@ -228,7 +228,7 @@ static dx_status name_by_position(dx_layout *layout, size_t width, dx_error *err
 }
 
 /* The columns of the rows from `first` on. A delimiter at the end of every line adds none. */
-static size_t body_width(const dx_sample *head, size_t first)
+static size_t body_width(const dx_head *head, size_t first)
 {
     size_t width = 0;
     for (size_t i = first; i < head->count; i++)
@@ -237,7 +237,7 @@ static size_t body_width(const dx_sample *head, size_t first)
     return width;
 }
 
-static dx_status read_header(dx_sample *head, dx_text *text, size_t first, dx_error *error)
+static dx_status read_header(dx_head *head, dx_text *text, size_t first, dx_error *error)
 {
     dx_parser *parser = head->parser;
     dx_dialect *dialect = &parser->layout.dialect;
@@ -249,7 +249,7 @@ static dx_status read_header(dx_sample *head, dx_text *text, size_t first, dx_er
     /* R writes no name for its row names, and quotes them or leaves them bare. */
     dialect->row_names = body == count + 1 && head->rows[first].count == head->width;
     for (size_t i = first + 1; dialect->row_names && i < head->count; i++)
-        dialect->row_names = !dx_same(dx_sample_cell(head, i, 0), dx_sample_cell(head, i - 1, 0));
+        dialect->row_names = !dx_same(dx_head_cell(head, i, 0), dx_head_cell(head, i - 1, 0));
     while (count > dx_max(body, 1) &&
            dx_trim(dx_field_span(head->bytes, parser->record[count - 1])).size == 0)
         count--;
@@ -260,7 +260,7 @@ static dx_status read_header(dx_sample *head, dx_text *text, size_t first, dx_er
 }
 
 /* NumPy, among others, writes the header as a comment. */
-static bool comment_is_header(dx_sample *head)
+static bool comment_is_header(dx_head *head)
 {
     if (!head->comment.bytes || head->parser->reading->header == DX_NO)
         return false;
@@ -271,13 +271,13 @@ static bool comment_is_header(dx_sample *head)
         count != head->width || count < 2)
         return false;
     for (size_t i = 0; i < count; i++)
-        if (dx_sample_content(head, dx_trim(dx_field_span(head->bytes, head->parser->record[i]))) ==
+        if (dx_head_content(head, dx_trim(dx_field_span(head->bytes, head->parser->record[i]))) ==
             DX_QUANTITY)
             return false;
     return true;
 }
 
-static dx_status skip_units(const dx_sample *head, dx_text *text, size_t index, dx_error *error)
+static dx_status skip_units(const dx_head *head, dx_text *text, size_t index, dx_error *error)
 {
     size_t count = 0;
     if (text->at != head->rows[index].start.at)
@@ -288,19 +288,18 @@ static dx_status skip_units(const dx_sample *head, dx_text *text, size_t index, 
                : DX_OK;
 }
 
-static size_t find_top(const dx_sample *head)
+static size_t find_top(const dx_head *head)
 {
     const dx_reading *reading = head->parser->reading;
     size_t top = skip_titles(head);
     for (size_t i = 0; reading->schema && i < top; i++)
-        if ((head->rows[i].count + 1 >= head->width || !dx_sample_has_quantity(head, i)) &&
+        if ((head->rows[i].count + 1 >= head->width || !dx_head_has_quantity(head, i)) &&
             head->rows[i].filled > 1 && holds_known_name(head, i))
             return i;
     return top;
 }
 
-static dx_status open_sample(dx_sample *head, dx_text *text, bool last, bool *ready,
-                             dx_error *error)
+static dx_status open_sample(dx_head *head, dx_text *text, bool last, bool *ready, dx_error *error)
 {
     dx_parser *parser = head->parser;
     if (!choose_delimiter(head, *text))
@@ -346,7 +345,7 @@ static dx_status open_sample(dx_sample *head, dx_text *text, bool last, bool *re
 dx_status dx_open_delimited(dx_parser *parser, dx_text *text, bool last, bool *ready,
                             dx_error *error)
 {
-    dx_sample head = {parser, text->bytes};
+    dx_head head = {parser, text->bytes};
     dx_status status = open_sample(&head, text, last, ready, error);
     free(head.fields);
     return status;

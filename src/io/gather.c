@@ -83,11 +83,11 @@ static bool plan_column(const void *user, const dx_layout *layout, size_t column
     return true;
 }
 
-static dx_status parse_block(void *user, size_t block, size_t desk)
+static dx_status parse_block(void *user, size_t block, size_t seat)
 {
     dx_gather *gather = user;
-    return dx_piece_parse(&gather->pieces[block], &gather->workers[desk],
-                          &gather->dealer.desks[desk], (dx_planner){plan_column, gather},
+    return dx_piece_parse(&gather->pieces[block], &gather->workers[seat],
+                          &gather->dealer.seats[seat], (dx_planner){plan_column, gather},
                           &gather->dealer.outcomes[block]);
 }
 

@@ -35,7 +35,7 @@ typedef struct dx_gather {
     dx_arena arena;
     dx_dealer dealer;
     dx_piece *pieces;   /* one for each block of a round */
-    dx_worker *workers; /* one for each desk */
+    dx_worker *workers; /* one for each seat */
 } dx_gather;
 
 /* Free it whether or not this succeeds. `schema` is NULL in training. */

@@ -261,15 +261,15 @@ static bool bind(dx_piece *piece, dx_worker *worker, const dx_layout *layout, dx
     return true;
 }
 
-static dx_status parse_grids(dx_piece *piece, dx_worker *worker, dx_desk *desk, dx_planner planner,
+static dx_status parse_grids(dx_piece *piece, dx_worker *worker, dx_seat *seat, dx_planner planner,
                              dx_dealt *outcome)
 {
-    const dx_parser *parser = &desk->parser;
+    const dx_parser *parser = &seat->parser;
     const dx_layout *layout = &parser->layout;
-    const dx_text *text = &desk->block.text;
+    const dx_text *text = &seat->block.text;
     size_t version = layout->version;
     for (size_t bound = 0; text->at < text->end;) {
-        DX_TRY(dx_desk_split(desk, outcome));
+        DX_TRY(dx_seat_split(seat, outcome));
         if (!bind(piece, worker, layout, planner, version == layout->version ? bound : 0))
             return dx_no_memory(&outcome->error);
         if ((outcome->rows + parser->row_count) * piece->names.count > MOST_CELLS) {
@@ -340,13 +340,13 @@ static bool store(dx_piece *piece, dx_worker *worker, const dx_parser *parser, s
     return memory != NULL;
 }
 
-dx_status dx_piece_parse(dx_piece *piece, dx_worker *worker, dx_desk *desk, dx_planner planner,
+dx_status dx_piece_parse(dx_piece *piece, dx_worker *worker, dx_seat *seat, dx_planner planner,
                          dx_dealt *outcome)
 {
     piece->memory = 0;
     dx_words_clear(&piece->names);
-    DX_TRY(parse_grids(piece, worker, desk, planner, outcome));
-    return outcome->rows == 0 || store(piece, worker, &desk->parser, outcome->rows)
+    DX_TRY(parse_grids(piece, worker, seat, planner, outcome));
+    return outcome->rows == 0 || store(piece, worker, &seat->parser, outcome->rows)
                ? DX_OK
                : dx_no_memory(&outcome->error);
 }

@@ -44,7 +44,7 @@ typedef struct dx_planner {
     const void *user;
 } dx_planner;
 
-dx_status dx_piece_parse(dx_piece *piece, dx_worker *worker, dx_desk *desk, dx_planner planner,
+dx_status dx_piece_parse(dx_piece *piece, dx_worker *worker, dx_seat *seat, dx_planner planner,
                          dx_dealt *outcome);
 
 void dx_piece_free(dx_piece *piece);

@@ -123,23 +123,23 @@ static bool report(sweeper *self, swept *block)
     return true;
 }
 
-static dx_status parse(void *user, size_t index, size_t desk_index)
+static dx_status parse(void *user, size_t index, size_t seat_index)
 {
     const dx_sweep *sweep = user;
-    dx_desk *desk = &sweep->gather->dealer.desks[desk_index];
+    dx_seat *seat = &sweep->gather->dealer.seats[seat_index];
     dx_dealt *outcome = &sweep->gather->dealer.outcomes[index];
-    sweeper *self = &sweep->sweepers[desk_index];
+    sweeper *self = &sweep->sweepers[seat_index];
     swept *block = &sweep->blocks[index];
-    if (!self->taps.parser && !dx_taps_start(&self->taps, &desk->parser, NULL, 0)) {
+    if (!self->taps.parser && !dx_taps_start(&self->taps, &seat->parser, NULL, 0)) {
         dx_taps_free(&self->taps);
         self->taps = (dx_taps){0};
         return dx_no_memory(&outcome->error);
     }
     self->rows = self->taps.garbled_line = 0;
-    while (desk->block.text.at < desk->block.text.end) {
-        DX_TRY(dx_desk_split(desk, outcome));
+    while (seat->block.text.at < seat->block.text.end) {
+        DX_TRY(dx_seat_split(seat, outcome));
         dx_taps_follow(&self->taps);
-        if (desk->parser.row_count > 0)
+        if (seat->parser.row_count > 0)
             DX_TRY(hold_grid(sweep, self, block, outcome));
     }
     return score_held(sweep, self, block, outcome) && report(self, block)

@@ -1,23 +1,23 @@
-#include "io/sample.h"
+#include "io/head.h"
 
-dx_span dx_sample_cell(const dx_sample *head, size_t index, size_t column)
+dx_span dx_head_cell(const dx_head *head, size_t index, size_t column)
 {
-    const dx_sampled_row *each = &head->rows[index];
+    const dx_head_row *each = &head->rows[index];
     if (column >= each->count)
         return dx_span_of("");
     return dx_trim(dx_field_span(head->bytes, head->fields[each->first + column]));
 }
 
-static bool keep_row(dx_sample *head, dx_sampled_row added)
+static bool keep_row(dx_head *head, dx_head_row added)
 {
     added.first = head->field_count;
     if (!dx_grow(&head->fields, &head->field_capacity, added.first + added.count, sizeof(dx_field)))
         return false;
     memcpy(head->fields + added.first, head->parser->record, added.count * sizeof(dx_field));
-    dx_sampled_row *kept = &head->rows[head->count];
+    dx_head_row *kept = &head->rows[head->count];
     *kept = added;
     for (size_t i = 0; i < added.count; i++)
-        if (dx_sample_cell(head, head->count, i).size > 0) {
+        if (dx_head_cell(head, head->count, i).size > 0) {
             kept->used = i + 1;
             kept->filled++;
         }
@@ -26,7 +26,7 @@ static bool keep_row(dx_sample *head, dx_sampled_row added)
     return true;
 }
 
-static void find_width(dx_sample *head)
+static void find_width(dx_head *head)
 {
     head->width = head->agreeing = 0;
     for (size_t i = 0; i < head->count; i++) {
@@ -42,20 +42,20 @@ static void find_width(dx_sample *head)
 }
 
 /* "#N/A,1" and "#7,1" are data; "#id,x" may be a header. */
-static bool is_comment(const dx_sample *head, const dx_text *text)
+static bool is_comment(const dx_head *head, const dx_text *text)
 {
     dx_span line = dx_text_span(text);
     return dx_starts(line, "# ") || (head->count == 0 && dx_starts(line, "#") &&
                                      !dx_is_digit(line.text[1]) && !dx_starts(line, "#N/A"));
 }
 
-bool dx_sample_take(dx_sample *head, dx_text text, char delimiter)
+bool dx_head_take(dx_head *head, dx_text text, char delimiter)
 {
     dx_skipped skipped = {0};
     head->parser->layout.dialect.delimiter = delimiter;
     head->count = head->broken = head->field_count = 0;
-    while (text.at < text.end && head->count < DX_SAMPLE_ROWS && head->broken < DX_SAMPLE_ROWS) {
-        dx_sampled_row next = {text, .skipped = skipped};
+    while (text.at < text.end && head->count < DX_HEAD_ROWS && head->broken < DX_HEAD_ROWS) {
+        dx_head_row next = {text, .skipped = skipped};
         if (is_comment(head, &text)) {
             if (head->count == 0)
                 head->comment = text;
@@ -74,7 +74,7 @@ bool dx_sample_take(dx_sample *head, dx_text text, char delimiter)
     return true;
 }
 
-dx_content dx_sample_content(const dx_sample *head, dx_span text)
+dx_content dx_head_content(const dx_head *head, dx_span text)
 {
     double unused = 0;
     if (dx_is_missing(text, head->parser->reading) || dx_is_placeholder(text))
@@ -85,10 +85,10 @@ dx_content dx_sample_content(const dx_sample *head, dx_span text)
                : DX_WORD;
 }
 
-bool dx_sample_has_quantity(const dx_sample *head, size_t index)
+bool dx_head_has_quantity(const dx_head *head, size_t index)
 {
     for (size_t column = 0; column < head->rows[index].count; column++)
-        if (dx_sample_content(head, dx_sample_cell(head, index, column)) == DX_QUANTITY)
+        if (dx_head_content(head, dx_head_cell(head, index, column)) == DX_QUANTITY)
             return true;
     return false;
 }
