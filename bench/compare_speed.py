@@ -16,7 +16,7 @@ import tempfile
 import time
 from pathlib import Path
 
-BUILD = Path(os.environ.get("DENDRIX_BUILD", Path(__file__).resolve().parents[1] / "build"))
+from measure import DENDRIX, print_heading, print_row
 
 # Rows, columns and flags.
 STUDIES = {
@@ -54,7 +54,7 @@ def verdicts(folder: Path) -> list[tuple[int, int, float]]:
     return [(run["tp"], run["fp"], run["auc"]) for run in runs]
 
 
-def measure(command: list[str], folder: Path, rounds: int) -> str:
+def measure(command: list[str], folder: Path, rounds: int) -> list[str]:
     ways = [("1", 1), ("2", 1), ("1", 2)]
     times: list[list[float]] = [[] for _ in ways]
     results = []
@@ -65,7 +65,7 @@ def measure(command: list[str], folder: Path, rounds: int) -> str:
     if any(result != results[0] for result in results):
         raise SystemExit("the results depend on the number of threads")
     one, two, pair = map(min, times)
-    return f"{len(results[0])} | {one:.2f} | {two:.2f} | {one / two:.2f} | {2 * one / pair:.2f}"
+    return [str(len(results[0])), *(f"{x:.2f}" for x in (one, two, one / two, 2 * one / pair))]
 
 
 def main() -> None:
@@ -73,14 +73,13 @@ def main() -> None:
     parser.add_argument("data", nargs="?", help="not used: every benchmark takes it")
     parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
-    print("| Study | Runs | One thread (s) | Two (s) | Speed-up | The machine's limit |")
-    print("|---|--:|--:|--:|--:|--:|")
+    print_heading("Study", "Runs", "One thread (s)", "Two (s)", "Speed-up", "The machine's limit")
     with tempfile.TemporaryDirectory() as name:
         data = Path(name) / "data.csv"
         for study, (rows, columns, flags) in STUDIES.items():
             write_data(data, rows, columns)
-            command = [str(BUILD / "dendrix"), "compare", str(data), "--json", "--quiet", *flags]
-            print(f"| {study} | {measure(command, data.parent, arguments.rounds)} |", flush=True)
+            command = [str(DENDRIX), "compare", str(data), "--json", "--quiet", *flags]
+            print_row([study, *measure(command, data.parent, arguments.rounds)])
 
 
 if __name__ == "__main__":

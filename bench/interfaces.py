@@ -1,11 +1,12 @@
-"""Every feature through the command, C and Python, on 300 and on 100,000 rows by 50 columns.
+"""Every feature through the command, C and Python, on tables of each shape.
 
-    python bench/interfaces.py
+    python bench/interfaces.py [DATA] [--only CASE,..]
 
-The command's time includes starting, reading the file and printing. C and Python start from a table
-in memory.
+Each cell is command / C / Python, in milliseconds. The command's time includes starting, reading
+the file and printing. C and Python start from a table in memory.
 """
 
+import argparse
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -18,14 +19,15 @@ from measure import (
     DENDRIX,
     THREADS,
     cost_of,
-    duration,
     fastest,
     output_of,
     print_heading,
     print_row,
 )
+from sklearn.model_selection import cross_val_score
 
 FOLDER = BUILD / "workloads"
+CASES = "300-rows,base,10m-rows,5-columns,1000-columns,categorical,nsl-kdd"
 OPTIMISERS = ["ga", "ga-steady", "pso", "sa", "abc", "aco", "de", "cmaes", "random"]
 WORK: list[tuple[str, dict[str, str]]] = [
     ("load", {}),
@@ -52,10 +54,9 @@ def through_c(feature: str, settings: dict[str, str], path: Path, model: Path) -
     return float(output_of(BUILD / "programs/calls", feature, path, model, *flags))
 
 
-def through_python(feature: str, settings: dict[str, str], path: Path, model: Path) -> float | None:
-    from sklearn.model_selection import cross_val_score
-
-    table = pl.read_csv(path)
+def through_python(
+    feature: str, settings: dict[str, str], table: pl.DataFrame, model: Path
+) -> float | None:
     x, y = table.drop("label"), table["label"].to_numpy()
     fitted: Any = dendrix.load(model).set_params(n_jobs=THREADS)
     fresh = dendrix.DCAClassifier(n_jobs=THREADS, **(settings if feature == "train" else {}))
@@ -71,25 +72,39 @@ def through_python(feature: str, settings: dict[str, str], path: Path, model: Pa
     return fastest(work[feature], 0.5) if feature in work else None
 
 
-def main() -> None:
-    FOLDER.mkdir(exist_ok=True)
-    subjects = []
-    for name in ["300-rows", "base"]:
-        files = workloads.prepare(name, FOLDER, None)
-        assert files is not None
-        output_of(DENDRIX, "train", files[0], "-o", FOLDER / f"{name}.json", "-q")
-        subjects.append((files[0], FOLDER / f"{name}.json"))
-    print_heading(
-        "Work", "300 rows: command", "C", "Python", "100,000 rows: command", "C", "Python"
-    )
+def milliseconds(seconds: float | None) -> str:
+    return "-" if seconds is None else f"{float(f'{seconds * 1e3:.3g}'):,g}"
+
+
+def measure_case(path: Path) -> list[str]:
+    model = FOLDER / "model.json"
+    output_of(DENDRIX, "train", path, "-o", model, "-q")
+    table = pl.read_csv(path, infer_schema_length=10_000).cast({pl.Float64: pl.Float32})
+    cells = []
     for feature, settings in WORK:
         times = [
-            interface(feature, settings, *subject)
-            for subject in subjects
-            for interface in (through_command, through_c, through_python)
+            through_command(feature, settings, path, model),
+            through_c(feature, settings, path, model),
+            through_python(feature, settings, table, model),
         ]
-        title = " ".join([feature, *(settings.values() if feature == "train" else [])])
-        print_row([title, *("" if seconds is None else duration(seconds) for seconds in times)])
+        cells.append(" / ".join(map(milliseconds, times)))
+    return cells
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", nargs="?", type=Path)
+    parser.add_argument("--only", default=CASES)
+    arguments = parser.parse_args()
+    FOLDER.mkdir(exist_ok=True)
+    columns = {
+        name: measure_case(files[0])
+        for name in arguments.only.split(",")
+        if (files := workloads.prepare(name, FOLDER, arguments.data))
+    }
+    print_heading("Work", *columns)
+    for (feature, settings), *cells in zip(WORK, *columns.values(), strict=True):
+        print_row([" ".join([feature, *(settings.values() if feature == "train" else [])]), *cells])
 
 
 if __name__ == "__main__":

@@ -34,11 +34,19 @@ def output_of(*command: object) -> str:
 
 
 def cost_of(*command: object, budget: float = 1.5) -> Cost:
-    """A whole process's time and peak memory. GNU time reads the peak, because a child of this
-    process would inherit its size."""
+    """A whole process's time and peak memory. The first run is under GNU time, because a child of
+    this process would inherit its size. That adds half a millisecond, so the rest are not."""
+    words = [str(word) for word in command]
     with tempfile.NamedTemporaryFile("r") as peak, tempfile.TemporaryFile() as output:
-        words = [str(word) for word in ["time", "-f", "%M", "-o", peak.name, *command]]
-        seconds = fastest(lambda: subprocess.run(words, stdout=output, check=True), budget)
+
+        def run(*prefix: str) -> None:
+            os.ftruncate(output.fileno(), 0)
+            os.lseek(output.fileno(), 0, os.SEEK_SET)
+            subprocess.run([*prefix, *words], stdout=output, check=True, close_fds=False)
+
+        seconds = fastest(lambda: run("time", "-f", "%M", "-o", peak.name), 1e-9)
+        if seconds < budget:
+            seconds = min(seconds, fastest(run, budget - seconds))
         return Cost(seconds, int(peak.read()) / 1024)
 
 

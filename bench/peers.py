@@ -1,6 +1,6 @@
 """One peer on one table, in a process of its own: prints its costs as JSON.
 
-    python bench/peers.py lightgbm|xgboost|sklearn|ebm TRAINING.csv TEST.csv SCORED.csv SCRATCH
+    python bench/peers.py lightgbm|xgboost|sklearn|ebm TRAINING.csv TEST.csv SCRATCH
 
 Each peer has its defaults, native categories, float32 input, and the faster of polars and pyarrow.
 Starting Python and importing the peer count for neither time nor memory.
@@ -117,7 +117,7 @@ def peak_megabytes() -> float:
     return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
 
 
-def main(peer: str, training: Path, test: Path, scored: Path, scratch: Path) -> None:
+def main(peer: str, training: Path, test: Path, scratch: Path) -> None:
     train = {"lightgbm": lightgbm, "xgboost": xgboost, "sklearn": sklearn, "ebm": ebm}[peer]()
     load = Loader(training)
     openers: list[Opener] = []
@@ -126,7 +126,7 @@ def main(peer: str, training: Path, test: Path, scored: Path, scratch: Path) -> 
         openers[:] = [train(*load(training), load.categorical, scratch)]
 
     def file_to_verdicts() -> None:
-        scores = pl.DataFrame({"score": openers[0]()(load(scored)[0])}).with_row_index("row", 1)
+        scores = pl.DataFrame({"score": openers[0]()(load(training)[0])}).with_row_index("row", 1)
         scores.with_columns(label=pl.col("score") > 0.5).write_csv(scratch / "verdicts.csv")
 
     before = peak_megabytes()
@@ -141,11 +141,11 @@ def main(peer: str, training: Path, test: Path, scored: Path, scratch: Path) -> 
     x, y = load(test)
     scorer = openers[0]()
     costs["accuracy"] = float(np.mean((scorer(x) > 0.5) == y))
-    x = load(scored)[0]
     costs["verdicts"] = fastest(file_to_verdicts)
+    x = load(training)[0]
     costs["score"] = fastest(lambda: scorer(x))
     print(json.dumps(costs))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], *map(Path, sys.argv[2:6]))
+    main(sys.argv[1], *map(Path, sys.argv[2:5]))

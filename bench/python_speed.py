@@ -1,14 +1,13 @@
 """Times the Python package beside LightGBM's, with default parameters and the same threads.
 
-Usage: python bench/python_speed.py [DATA] [--threads N]
+Usage: python bench/python_speed.py [DATA]
 
 With the folder of public data, the rows are KDD99's; without it they are
-synthetic. Each figure is the best of several runs in a row.
+synthetic.
 """
 
 import argparse
 import functools
-import timeit
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -18,6 +17,7 @@ import numpy as np
 import pandas as pd
 from dendrix import DCAClassifier
 from lightgbm import LGBMClassifier
+from measure import THREADS, duration, fastest, print_heading, print_row, ratio
 from sklearn.datasets import make_classification
 
 TRAINING_ROWS = 100_000
@@ -49,31 +49,28 @@ def as_array(frame: pd.DataFrame) -> Any:
     return np.ascontiguousarray(frame.assign(**codes), dtype=np.float64)
 
 
-def race(title: str, jobs: Sequence[Callable[[], object]], runs: int) -> None:
-    best = [min(timeit.repeat(job, number=1, repeat=runs)) for job in jobs]
-    print(f"| {title} | {best[0] * 1e3:.3f} | {best[1] * 1e3:.3f} | {best[1] / best[0]:.1f}x |")
+def race(title: str, jobs: Sequence[Callable[[], object]]) -> None:
+    ours, theirs = map(fastest, jobs)
+    print_row([title, duration(ours), duration(theirs), ratio(theirs / ours)])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?")
-    parser.add_argument("--threads", type=int, default=2)
     arguments = parser.parse_args()
     warnings.filterwarnings("ignore", "X does not have valid feature names")
     real = arguments.data and (Path(arguments.data) / "kdd99").is_dir()
     X, y, unseen = kdd99(arguments.data) if real else synthetic()
-    threads = arguments.threads
-    models: list[Any] = [DCAClassifier(n_jobs=threads), LGBMClassifier(n_jobs=threads, verbose=-1)]
+    models: list[Any] = [DCAClassifier(n_jobs=THREADS), LGBMClassifier(n_jobs=THREADS, verbose=-1)]
 
-    print(f"| {'KDD99' if real else 'Synthetic rows'} | Dendrix, ms | LightGBM, ms | Ratio |")
-    print("|---|--:|--:|--:|")
+    print_heading("KDD99" if real else "Synthetic rows", "Dendrix", "LightGBM", "Ratio")
     for container, convert in (("NumPy", as_array), ("pandas", pd.DataFrame)):
         fits = [functools.partial(model.fit, convert(X), y) for model in models]
-        race(f"{container}: fit, {TRAINING_ROWS:,} rows", fits, 2)
+        race(f"{container}: fit, {TRAINING_ROWS:,} rows", fits)
         scored = convert(unseen)
-        for count, runs in ((SCORING_ROWS, 7), (1, 300)):
+        for count in (SCORING_ROWS, 1):
             jobs = [functools.partial(model.predict_proba, scored[:count]) for model in models]
-            race(f"{container}: predict_proba, {count:,}", jobs, runs)
+            race(f"{container}: predict_proba, {count:,}", jobs)
 
 
 if __name__ == "__main__":

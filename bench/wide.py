@@ -1,23 +1,27 @@
 """The default method beside its peers, varying one thing at a time from 100,000 rows by 50 columns.
 
-    python bench/wide.py [DATA] [--only CASE,..] [--ebm]
+    python bench/wide.py [DATA] [--only CASE,..]
 
-docs/benchmarks.md gives the method. The generated files, about 5 GB, are kept in the build folder.
+The case `others` times scikit-learn and EBM, which takes minutes. docs/benchmarks.md gives the
+method. The generated files, about 5 GB, are kept in the build folder.
 """
 
 import argparse
 import importlib.util
 import json
 import os
-import shutil
+import subprocess
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
+import polars as pl
 import workloads
 from measure import (
     BUILD,
     DENDRIX,
     THREADS,
+    Cost,
     cost_of,
     duration,
     output_of,
@@ -28,67 +32,120 @@ from measure import (
 
 FOLDER = BUILD / "workloads"
 MODEL = FOLDER / "model.json"
+LIGHTGBM = BUILD / "lightgbm"
+TENFOLD = [
+    ("base", "1m-rows"),
+    ("1m-rows", "10m-rows"),
+    ("5-columns", "base"),
+    ("100-columns", "1000-columns"),
+]
+
+Costs = dict[str, float]
 
 
-def file_to_score(training: Path, test: Path) -> Path:
-    """Scoring is timed on the training file, which has the case's shape, unless that is huge."""
-    return training if training.stat().st_size < 400e6 else test
+@dataclass(frozen=True)
+class Case:
+    own: Costs
+    peers: list[Costs]  # LightGBM and XGBoost, in Python
+    command: Costs  # LightGBM's; empty where it cannot read the file
+
+    def best(self, key: str) -> float:
+        return min(peer[key] for peer in [*self.peers, self.command] if key in peer)
+
+    def against_best(self, key: str) -> str:
+        return f"{duration(self.own[key])}, **{ratio(self.best(key) / self.own[key])}**"
+
+    def against_command(self, key: str) -> str:
+        return ratio(self.command[key] / self.own[key]) if self.command else ""
 
 
-def peer_costs(peer: str, training: Path, test: Path) -> dict[str, float]:
+def peer_costs(peer: str, training: Path, test: Path) -> Costs:
     script = Path(__file__).with_name("peers.py")
-    files = [training, test, file_to_score(training, test)]
-    return json.loads(output_of(sys.executable, script, peer, *files, FOLDER))
+    return json.loads(output_of(sys.executable, script, peer, training, test, FOLDER))
 
 
 def call(feature: str, path: Path) -> float:
     return float(output_of(BUILD / "programs/calls", feature, path, MODEL, f"threads={THREADS}"))
 
 
-def own_costs(training: Path, test: Path) -> dict[str, float]:
-    train = [DENDRIX, "train", training, "-o", MODEL, "-q", "--threads"]
-    one, two = cost_of(*train, 1), cost_of(*train, THREADS)
+def train(training: Path, threads: int = THREADS) -> Cost:
+    return cost_of(DENDRIX, "train", training, "-o", MODEL, "-q", "--threads", threads, budget=4)
+
+
+def own_costs(training: Path, test: Path) -> Costs:
+    one, two = train(training, 1), train(training)
     measures = json.loads(output_of(DENDRIX, "evaluate", MODEL, test, "--json", "-q"))
-    scored = file_to_score(training, test)
+    verdicts = cost_of(DENDRIX, "predict", MODEL, training, "-q", "--threads", THREADS)
     return {
         "train": two.seconds,
         "megabytes": two.megabytes,
         "threads": one.seconds / two.seconds,
         "accuracy": measures["accuracy"],
-        "verdicts": cost_of(DENDRIX, "predict", MODEL, scored, "--threads", THREADS).seconds,
-        "score": call("predict", scored),
+        "verdicts": verdicts.seconds,
+        "verdict megabytes": verdicts.megabytes,
+        "score": call("predict", training),
         "record": call("record", test),
     }
 
 
-def print_case(name: str, training: Path, test: Path) -> None:
+def command_costs(training: Path) -> Costs:
+    """LightGBM's command reads only numbers, and takes minutes on the largest file."""
+    words = pl.String in pl.scan_csv(training).collect_schema().dtypes()
+    if words or training.stat().st_size > 1e9:
+        return {}
+    model = FOLDER / "command.txt"
+    command = [LIGHTGBM, f"data={training}", "header=true", "label_column=name:label"]
+    command += ["verbosity=-1", f"num_threads={THREADS}"]
+    trained = cost_of(*command, "objective=binary", f"output_model={model}")
+    files = [f"input_model={model}", f"output_result={FOLDER / 'verdicts.csv'}"]
+    verdicts = cost_of(*command, "task=predict", *files)
+    return {"train": trained.seconds, "megabytes": trained.megabytes, "verdicts": verdicts.seconds}
+
+
+def measure_case(training: Path, test: Path) -> Case:
     own = own_costs(training, test)
     peers = [peer_costs(peer, training, test) for peer in ("lightgbm", "xgboost")]
-    best = {key: min(peer[key] for peer in peers) for key in peers[0]}
-    best["record"] = call("lightgbm-record", test)
-    speeds = [
-        f"{duration(own[key])}, **{ratio(best[key] / own[key])}**"
-        for key in ("train", "verdicts", "score", "record")
-    ]
-    accuracies = " / ".join(f"{100 * costs['accuracy']:.1f}" for costs in [own, *peers])
-    memory = f"{own['megabytes']:.0f} / {best['megabytes']:.0f}"
-    print_row([name, speeds[0], memory, ratio(own["threads"]), *speeds[1:], accuracies])
+    peers[0]["record"] = call("lightgbm-record", test)
+    return Case(own, peers, command_costs(training))
 
 
-def print_other_peers(training: Path, test: Path, with_ebm: bool) -> None:
-    own = cost_of(DENDRIX, "train", training, "-o", MODEL, "-q", "--threads", THREADS).seconds
+def print_training(cases: dict[str, Case]) -> None:
+    print_heading(
+        *("Case", "File to model", "Against LightGBM's command", "Peak MB, ours / least peer's"),
+        *("Two threads against one", "Accuracy, ours / LightGBM / XGBoost"),
+    )
+    for name, case in cases.items():
+        memory = f"{case.own['megabytes']:,.0f} / {case.best('megabytes'):,.0f}"
+        accuracies = " / ".join(f"{100 * of['accuracy']:.1f}" for of in [case.own, *case.peers])
+        speeds = [case.against_best("train"), case.against_command("train")]
+        print_row([name, *speeds, memory, f"{case.own['threads']:.2f}x", accuracies])
+
+
+def print_scoring(cases: dict[str, Case]) -> None:
+    print_heading(
+        "Case", "File to verdicts", "Against LightGBM's command", "Scoring in memory", "One record"
+    )
+    for name, case in cases.items():
+        verdicts = [case.against_best("verdicts"), case.against_command("verdicts")]
+        print_row([name, *verdicts, case.against_best("score"), case.against_best("record")])
+
+
+def print_growth(cases: dict[str, Case]) -> None:
+    print_heading("Ten times the size", "File to model", "Memory", "File to verdicts", "Memory")
+    for small, large in TENFOLD:
+        if small in cases and large in cases:
+            keys = ["train", "megabytes", "verdicts", "verdict megabytes"]
+            growth = [ratio(cases[large].own[key] / cases[small].own[key]) for key in keys]
+            print_row([f"{small} to {large}", *growth])
+
+
+def print_other_peers(training: Path, test: Path) -> None:
+    own = train(training).seconds
     print_heading("Other peers, base case", "File to model", "Dendrix is faster by", "Accuracy")
-    for peer in ["sklearn", "ebm"] if with_ebm else ["sklearn"]:
+    for peer in ["sklearn", "ebm"]:
         costs = peer_costs(peer, training, test)
         accuracy = f"{100 * costs['accuracy']:.1f}"
         print_row([peer, duration(costs["train"]), ratio(costs["train"] / own), accuracy])
-    if not shutil.which("lightgbm"):
-        print_row(["LightGBM's command", "not on the PATH", "", ""])
-        return
-    settings = ["objective=binary", "header=true", "label_column=name:label", "verbosity=-1"]
-    files = [f"data={training}", f"output_model={FOLDER / 'command.txt'}"]
-    seconds = cost_of("lightgbm", *settings, *files, f"num_threads={THREADS}").seconds
-    print_row(["LightGBM's command", duration(seconds), ratio(seconds / own), ""])
 
 
 def main() -> None:
@@ -97,30 +154,26 @@ def main() -> None:
     parser.add_argument(
         "--only", default=",".join([*workloads.GENERATED, *workloads.PUBLIC, "others"])
     )
-    parser.add_argument("--ebm", action="store_true", help="also time EBM, which takes minutes")
     arguments = parser.parse_args()
     FOLDER.mkdir(exist_ok=True)
     package = importlib.util.find_spec("lightgbm")
     assert package is not None
     os.environ["LIGHTGBM_LIBRARY"] = str(Path(str(package.origin)).parent / "lib/lib_lightgbm.so")
     os.environ["LIGHTGBM_MODEL"] = str(FOLDER / "lightgbm.txt")
-    print_heading(
-        *("Case", "File to model", "Peak MB, ours / peer's", "Two threads against one"),
-        *(
-            "File to verdicts",
-            "Scoring in memory",
-            "One record",
-            "Accuracy, ours / LightGBM / XGBoost",
-        ),
-    )
-    for name in arguments.only.split(","):
-        files = workloads.prepare("base" if name == "others" else name, FOLDER, arguments.data)
-        if files is None:
-            print_row([name, "its data is absent"])
-        elif name == "others":
-            print_other_peers(*files, arguments.ebm)
+    subprocess.run([Path(__file__).with_name("build-lightgbm"), sys.executable], check=True)
+    names = arguments.only.split(",")
+    cases = {}
+    for name in (name for name in names if name != "others"):
+        if files := workloads.prepare(name, FOLDER, arguments.data):
+            cases[name] = measure_case(*files)
         else:
-            print_case(name, *files)
+            print(f"The data of {name} is absent.")
+    if cases:
+        print_training(cases)
+        print_scoring(cases)
+        print_growth(cases)
+    if "others" in names:
+        print_other_peers(*workloads.generated("base", FOLDER))
 
 
 if __name__ == "__main__":

@@ -107,16 +107,22 @@ def write_public(public: Public, data: Path, training: Path, test: Path) -> None
         part.rename(lambda name: f"x{name}" if name.isdigit() else name).write_csv(path)
 
 
-def prepare(name: str, folder: Path, data: Path | None) -> tuple[Path, Path] | None:
-    """The training and test files, written once. None if the public file is absent."""
+def generated(name: str, folder: Path) -> tuple[Path, Path]:
+    """The training and test files, written once."""
     training, test = folder / f"{name}.csv", folder / f"{name}-test.csv"
-    if test.exists():
-        return training, test
-    if name in GENERATED:
+    if not test.exists():
         write_generated(GENERATED[name], GENERATED[name].rows, 1, training)
         write_generated(GENERATED[name], TEST_ROWS, 2, test)
-    elif data and (data / PUBLIC[name].path).exists():
-        write_public(PUBLIC[name], data, training, test)
-    else:
+    return training, test
+
+
+def prepare(name: str, folder: Path, data: Path | None) -> tuple[Path, Path] | None:
+    """The same for any case. None if its public file is absent."""
+    if name in GENERATED:
+        return generated(name, folder)
+    if not data or not (data / PUBLIC[name].path).exists():
         return None
+    training, test = folder / f"{name}.csv", folder / f"{name}-test.csv"
+    if not test.exists():
+        write_public(PUBLIC[name], data, training, test)
     return training, test
