@@ -6,10 +6,6 @@
 #include "base/simd/vector.h"
 #include "cells/tiles.h"
 
-#define EACH(i, count)                                                                             \
-    UNROLLED                                                                                       \
-    for (size_t i = 0; i < (count); i++)
-
 /* One register of ballots, at any alignment. C's operators work on it. */
 #define RUN_BYTES (PART_LANES < 4 ? 16 : 4 * PART_LANES)
 #define RUN (RUN_BYTES / sizeof(dx_ballot))
