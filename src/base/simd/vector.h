@@ -175,11 +175,6 @@ VECTOR_OP vindex v_load_indices(const uint32_t *from)
     return out;
 }
 
-VECTOR_OP void v_store_indices(uint32_t *to, vindex at)
-{
-    EACH_PART __builtin_memcpy(to + p * PART_LANES, &at.part[p], sizeof(part_index));
-}
-
 /* where ? at + step : at */
 VECTOR_OP vindex v_step(vmask where, vindex at, int32_t step)
 {

@@ -38,7 +38,7 @@
 #define NORMALS_FOR_DANGER ((size_t)16384)
 #define NORMALS_FOR_A_GLANCE ((size_t)4096) /* while danger is only one more piece of evidence */
 
-/* One step of every trial, with the working memory of the steps like it. */
+/* One step of every trial's curves or tables, with the working memory of the steps like it. */
 typedef struct step {
     dx_trials *trials;
     void (*task)(const struct step *s, dx_trial *trial, dx_desk *desk);
@@ -48,7 +48,6 @@ typedef struct step {
     double penalty;
     size_t tables;
     float rate;
-    dx_blend_source first, last;
 } step;
 
 static dx_isa isa_of(const dx_trials *t) { return dx_team_isa(t->training->team); }
@@ -136,15 +135,20 @@ static void work_at_desk(void *context, size_t desk, size_t worker)
         s->task(s, &s->trials->trials[i], &s->desks[desk]);
 }
 
+static dx_status check_memory(const dx_trials *t, dx_error *error)
+{
+    for (size_t i = 0; i < t->count; i++)
+        if (t->trials[i].arena.failed)
+            return dx_no_memory(error);
+    return DX_OK;
+}
+
 static dx_status run(step *s, const char *stage, dx_error *error)
 {
     dx_trials *t = s->trials;
     DX_TRY(dx_progress(t->training->options, stage, -1, error));
     dx_team_run(t->training->team, desk_count(t), work_at_desk, s);
-    for (size_t i = 0; i < t->count; i++)
-        if (t->trials[i].arena.failed)
-            return dx_no_memory(error);
-    return DX_OK;
+    return check_memory(t, error);
 }
 
 static void report(dx_trials *t, const dx_trial *trial, const float *logits)
@@ -321,15 +325,16 @@ dx_status dx_try_tables(dx_trials *t, dx_error *error)
 }
 
 /* Evenly spaced among the trial's normal rows. */
-static dx_normals pick_normals(const dx_trials *t, dx_trial *trial, size_t most)
+static dx_normals pick_normals(const dx_trials *t, const dx_trial *trial, size_t most,
+                               dx_arena *arena)
 {
     const dx_sample *s = t->sample;
     size_t all = 0;
     for (size_t row = 0, end = dx_trials_danger_rows(t); row < end; row++)
         all += trial->weight[row] * (1 - s->target[row]) > 0;
     size_t wanted = dx_min(all, most);
-    uint32_t *rows = dx_new(&trial->arena, uint32_t, wanted);
-    float *weight = dx_new(&trial->arena, float, wanted);
+    uint32_t *rows = dx_new(arena, uint32_t, wanted);
+    float *weight = dx_new(arena, float, wanted);
     dx_normals normals = {s, t->binned, 0, rows, weight, 0, isa_of(t)};
     for (size_t row = 0, credit = 0; rows && weight && normals.count < wanted; row++) {
         float normal = trial->weight[row] * (1 - s->target[row]);
@@ -344,10 +349,11 @@ static dx_normals pick_normals(const dx_trials *t, dx_trial *trial, size_t most)
     return normals;
 }
 
-static void report_danger(dx_trials *t, dx_trial *trial, dx_blend_source source)
+static void report_danger(dx_trials *t, const dx_trial *trial, dx_blend_source source,
+                          dx_arena *arena)
 {
     const dx_signal *signal = &trial->danger[source];
-    float *ranks = dx_new(&trial->arena, float, (signal->input_count * DX_SCORE_BLOCK));
+    float *ranks = dx_new(arena, float, (signal->input_count * DX_SCORE_BLOCK));
     for (size_t first = trial->first; ranks && first < trial->end; first += DX_SCORE_BLOCK) {
         size_t rows = dx_min(DX_SCORE_BLOCK, trial->end - first);
         float sums[DX_SCORE_BLOCK] = {0};
@@ -357,32 +363,51 @@ static void report_danger(dx_trials *t, dx_trial *trial, dx_blend_source source)
     }
 }
 
-static void learn_danger(const step *s, dx_trial *trial, dx_desk *desk)
+/* Each measure of each trial is a task, since a large sample has only one trial of danger. */
+typedef struct measuring {
+    dx_trials *trials;
+    dx_blend_source last;
+    dx_arena arenas[DX_SOURCES * (DX_FOLDS + 1)]; /* of each task */
+} measuring;
+
+static void learn_danger(void *context, size_t task, size_t worker)
 {
-    (void)desk;
-    dx_trials *t = s->trials;
+    (void)worker;
+    measuring *m = context;
+    dx_trials *t = m->trials;
+    dx_trial *trial = &t->trials[task % t->count];
     if (trial->first == trial->end && trial != t->danger)
         return;
-    dx_normals normals =
-        pick_normals(t, trial, s->last == DX_CONTRAST ? NORMALS_FOR_DANGER : NORMALS_FOR_A_GLANCE);
+    const dx_blend_source source = (dx_blend_source)(m->last - task / t->count);
+    dx_arena *arena = &m->arenas[task];
+    dx_arena scratch = {0};
+    dx_normals normals = pick_normals(
+        t, trial, m->last == DX_CONTRAST ? NORMALS_FOR_DANGER : NORMALS_FOR_A_GLANCE, &scratch);
     dx_tables_plan plan = plan_tables(t, 2 * normals.count, 0xc0a7a0 + index_of(t, trial));
     plan.most_tables = dx_min(plan.most_tables, CONTRAST_TABLES);
-    for (dx_blend_source source = s->first; normals.count > 0 && source <= s->last; source++) {
+    if (normals.count > 0) {
         if (source == DX_RARITY)
-            dx_learn_rarity(&normals, &trial->arena, &trial->danger[source]);
+            dx_learn_rarity(&normals, arena, &trial->danger[source]);
         else if (source == DX_RELATIONS)
-            dx_learn_relations(&normals, &trial->arena, &trial->danger[source]);
+            dx_learn_relations(&normals, arena, &trial->danger[source]);
         else
-            dx_learn_contrast(&normals, plan, &trial->arena, &trial->danger[source]);
-        if (!trial->arena.failed)
-            report_danger(t, trial, source);
+            dx_learn_contrast(&normals, plan, arena, &trial->danger[source]);
+        if (!arena->failed)
+            report_danger(t, trial, source, &scratch);
     }
+    arena->failed |= scratch.failed;
+    dx_arena_free(&scratch);
 }
 
 dx_status dx_try_danger(dx_trials *t, dx_blend_source first, dx_blend_source last, dx_error *error)
 {
-    step s = {t, learn_danger, .first = first, .last = last};
-    DX_TRY(run(&s, "danger", error));
+    DX_TRY(dx_progress(t->training->options, "danger", -1, error));
+    measuring m = {t, last};
+    const size_t tasks = t->count * (last - first + 1);
+    dx_team_run(t->training->team, tasks, learn_danger, &m);
+    for (size_t task = 0; task < tasks; task++)
+        dx_arena_adopt(&t->trials[task % t->count].arena, &m.arenas[task]);
+    DX_TRY(check_memory(t, error));
     for (dx_blend_source source = first; source <= last; source++)
         dx_standardise_danger(&t->held, source);
     return DX_OK;
