@@ -100,9 +100,6 @@ void cli_note(const char *format, ...) CLI_PRINTF(1, 2);
 void cli_print_text(FILE *out, const char *text, int width);
 int cli_text_width(const char *text);
 
-/* Replaces the control characters in `text`. */
-void cli_disarm(char *text);
-
 /* ---- output.c ---- */
 
 dx_sink cli_stdout(void);
@@ -110,17 +107,10 @@ dx_sink cli_stdout(void);
 /* Runs `produce`, and parses what it writes. */
 dx_status cli_capture(dx_producer produce, const void *user, json_t **document, dx_error *error);
 
-/* A CSV field, for the caller to free, that a spreadsheet will not take for a formula. */
-char *cli_csv_field(const char *text);
-
 /* ---- heap.c ---- */
 
 /* For a command that needs only a few megabytes, of which it then takes at least two. */
 void cli_prefer_huge_pages(void);
-
-/* ---- antigens.c ---- */
-
-dx_status cli_predict_antigens(const cli_call *call, const dx_model *model, dx_error *error);
 
 /* ---- metrics.c ---- */
 

@@ -2,8 +2,6 @@
 #include "cli.h"
 
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 static bool write_to_file(void *file, const char *bytes, size_t size)
 {
@@ -26,37 +24,4 @@ dx_status cli_capture(dx_producer produce, const void *user, json_t **document, 
         status = cli_fail(error, DX_NO_MEMORY, "out of memory");
     free(bytes);
     return status;
-}
-
-static bool looks_like_formula(const char *text)
-{
-    if (!*text || !strchr("=+-@\t\r", *text))
-        return false;
-    char *end = NULL;
-    (void)strtod(text, &end);
-    return *end != '\0' || text[strspn(text, "+-.0123456789eE")] != '\0';
-}
-
-char *cli_csv_field(const char *text)
-{
-    char *field = malloc(2 * strlen(text) + sizeof "\"'\"");
-    if (!field)
-        return NULL;
-    bool quoted = strpbrk(text, ",\"\r\n") != NULL;
-    char *out = field;
-    if (quoted)
-        *out++ = '"';
-    if (looks_like_formula(text))
-        *out++ = '\'';
-    for (; *text; text++) {
-        if (*text == '"')
-            *out++ = '"';
-        *out++ = *text;
-    }
-    if (quoted)
-        *out++ = '"';
-    *out = '\0';
-    if (isatty(STDOUT_FILENO))
-        cli_disarm(field);
-    return field;
 }

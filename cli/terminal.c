@@ -111,12 +111,6 @@ static size_t control_size(const char *text)
     return byte[0] < ' ' || byte[0] == 0x7f;
 }
 
-void cli_disarm(char *text)
-{
-    for (; *text; text++)
-        memset(text, '?', control_size(text));
-}
-
 void cli_print_text(FILE *out, const char *text, int width)
 {
     int padding = width - cli_text_width(text);

@@ -1,9 +1,8 @@
-/* The model's parser against jansson's, the loader past its checksum, and then everything that
- * trusts a loaded model. Seed the corpus with small models of each method. */
+/* The model loader, past its checksum, and then everything that trusts a loaded model. Seed the
+ * corpus with small models of each method. */
 #include "model/model.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #define ROWS 40
 
@@ -57,16 +56,7 @@ static void use(const dx_model *model)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    char *text = calloc(size + 1, 1);
-    if (!text)
-        return 0;
-    memcpy(text, data, size);
-    json_t *document = dx_json_parse(text, size, NULL);
-    json_t *expected = json_loadb(text, size, 0, NULL);
-    if ((document || expected) && !json_equal(document, expected))
-        abort();
-    json_decref(expected);
-    free(text);
+    json_t *document = json_loadb((const char *)data, size, 0, NULL);
     dx_model *model = NULL;
     if (document && dx_model_from_json(document, &model, NULL) == DX_OK)
         use(model);

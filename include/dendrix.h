@@ -231,6 +231,11 @@ typedef bool (*dx_scores_fn)(void *user, size_t first_row, const double *scores,
 DX_API dx_status dx_predict_file(const dx_model *model, const char *path, const dx_options *options,
                                  dx_scores_fn receive, void *user, dx_error *error);
 
+/* A line of "row,label,score" for each score, with rows counted from 1, and no header. */
+DX_API dx_status dx_verdicts_write_csv(const dx_model *model, size_t first_row,
+                                       const double *scores, size_t count, dx_sink sink,
+                                       dx_error *error);
+
 /* Scores one row, with no lock or allocation. `values` has an entry for each of the model's
  * features: a number, a code from dx_model_category, or NaN for missing. Returns NaN for a model
  * whose verdicts depend on other rows. */
@@ -257,6 +262,10 @@ DX_API dx_status dx_predict_antigens(const dx_model *model, const dx_table *tabl
 DX_API dx_status dx_predict_antigens_file(const dx_model *model, const char *path,
                                           const dx_options *options, dx_antigens_fn receive,
                                           void *user, dx_error *error);
+
+/* A header, and a line for each type. */
+DX_API dx_status dx_antigens_write_csv(const dx_model *model, const dx_antigen_type *types,
+                                       size_t count, dx_sink sink, dx_error *error);
 
 /* Writes one C99 header that scores records as the model does; see docs/firmware.md. */
 DX_API dx_status dx_export(const dx_model *model, const dx_options *options, dx_sink sink,

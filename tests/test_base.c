@@ -52,41 +52,6 @@ static void numbers_survive_being_written(void **state)
     assert_string_equal(dx_fixed(-INFINITY, 2).text, "-inf");
 }
 
-static void json_is_read_as_jansson_reads_it(void **state)
-{
-    (void)state;
-    static const char *const values[] = {
-        "[0, -0, 7, 2055, 7, -7, 999999999999999999, 9223372036854775807]",
-        "[-0.0, 0.1, 1e-7, 2.5e+300, 1E3, 4e-400]",
-        " {\"\": [[], {}], \"\xc3\xa9\": [true, false, null]}\r\n",
-        "{\"a\": [5], \"a\": [5, 5]}",
-        "\"a\\n\\u00e9\"",
-        "01",
-        "1.",
-        "-",
-        "1e",
-        "1e999",
-        "9223372036854775808",
-        "[1,]",
-        "[1 2]",
-        "{\"a\" 1}",
-        "tru",
-        "\"\xff\"",
-        "\"\t\"",
-        "\"",
-        "[",
-        "1} {"};
-    for (size_t i = 0; i < DX_COUNT(values); i++) {
-        char text[128];
-        size_t size = (size_t)snprintf(text, sizeof text, "{\"x\":%s}", values[i]);
-        json_t *found = dx_json_parse(text, size, NULL);
-        json_t *expected = json_loads(text, 0, NULL);
-        require(i < 5 ? json_equal(found, expected) : !found && !expected, "%s", text);
-        json_decref(found);
-        json_decref(expected);
-    }
-}
-
 static void a_grid_survives_being_written_and_nothing_else_is_read(void **state)
 {
     (void)state;
@@ -213,7 +178,7 @@ int main(void)
         cmocka_unit_test(exp_and_log_agree_with_libm),
         cmocka_unit_test(gaussians_have_the_right_moments),
         cmocka_unit_test(numbers_survive_being_written),
-        cmocka_unit_test(json_is_read_as_jansson_reads_it),
+
         cmocka_unit_test(a_grid_survives_being_written_and_nothing_else_is_read),
         cmocka_unit_test(the_sort_is_stable_and_orders_floats),
         cmocka_unit_test(a_team_runs_each_task_once),

@@ -124,6 +124,46 @@ dx_digits dx_fixed(double value, int decimals)
     return with_decimal_point(out);
 }
 
+/* The eight digits of a number below 10^8, one in each byte, with the first in the lowest. Each
+ * step halves every group at once, dividing by multiplying. */
+static uint64_t eight_digits(uint64_t value)
+{
+    uint64_t fours = value / 10000 | value % 10000 << 32;
+    uint64_t hundreds = fours * 10486 >> 20 & 0x7f0000007fU;
+    uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+    uint64_t firsts = twos * 103 >> 10 & 0x000f000f000f000fU;
+    return firsts | (twos - 10 * firsts) << 8;
+}
+
+static void put_digits(char *out, uint64_t digits)
+{
+    digits += 0x0101010101010101U * '0';
+    memcpy(out, &digits, sizeof digits);
+}
+
+/* The usual scores take no branch that depends on them. */
+char *dx_write_score(char *out, double score)
+{
+    if (score == 0 || score == 1) {
+        *out = score == 1 ? '1' : '0';
+        return out + 1;
+    }
+    if (!(score > 1e-8 && score < 1 - 1e-14))
+        return stpcpy(out, dx_significant(score, 15).text);
+    size_t zeros = (size_t)(score < 1e-1) + (score < 1e-2) + (score < 1e-3) + (score < 1e-4) +
+                   (score < 1e-5) + (score < 1e-6) + (score < 1e-7);
+    /* The first of sixteen digits is 1 only if rounding carried, and takes the place of a 0. */
+    uint64_t digits = scaled(score, 15 + (int)zeros);
+    uint64_t high = eight_digits(digits / 100000000);
+    uint64_t low = eight_digits(digits % 100000000);
+    put_digits(out + 1, 0);
+    put_digits(out + 1 + zeros, high);
+    put_digits(out + 9 + zeros, low);
+    out[0] = '0';
+    out[1] = '.';
+    return out + zeros + (low ? 17 - __builtin_clzll(low) / 8 : 9 - __builtin_clzll(high) / 8);
+}
+
 static double read_back(const dx_digits *digits)
 {
     double value = NAN;

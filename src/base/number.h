@@ -24,6 +24,10 @@ char *dx_write_whole(char *out, uint64_t value, size_t least_digits);
 dx_digits dx_significant(double value, int digits);
 dx_digits dx_fixed(double value, int decimals);
 
+/* As "%.15g", but with no exponent from 1e-8 to 1, and faster still. It may use all the room of a
+ * dx_digits, and returns the end of the number. */
+char *dx_write_score(char *out, double score);
+
 /* A short spelling that reads back as the same value. */
 dx_digits dx_exact_double(double value);
 dx_digits dx_exact_float(float value);

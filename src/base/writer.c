@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void flush(dx_writer *out)
+void dx_writer_flush(dx_writer *out)
 {
     if (!out->failed && out->used > 0)
         out->failed = !out->sink.write(out->sink.user, out->buffer, out->used);
@@ -17,7 +17,7 @@ void dx_put_spilling(dx_writer *out, const char *bytes, size_t size)
 {
     while (size > 0) {
         if (out->used == sizeof out->buffer)
-            flush(out);
+            dx_writer_flush(out);
         size_t part = dx_min(size, sizeof out->buffer - out->used);
         memcpy(out->buffer + out->used, bytes, part);
         out->used += part;
@@ -48,6 +48,6 @@ void dx_putf(dx_writer *out, const char *format, ...)
 
 dx_status dx_writer_finish(dx_writer *out, dx_error *error)
 {
-    flush(out);
+    dx_writer_flush(out);
     return out->failed ? dx_fail(error, DX_IO_ERROR, "cannot write the output") : DX_OK;
 }

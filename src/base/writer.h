@@ -24,6 +24,9 @@ static inline void dx_writer_start(dx_writer *out, dx_sink sink)
     out->used = 0;
 }
 
+/* Empties the buffer into the sink. */
+void dx_writer_flush(dx_writer *out);
+
 /* dx_put_bytes, where the buffer may fill. */
 void dx_put_spilling(dx_writer *out, const char *bytes, size_t size);
 
@@ -35,6 +38,20 @@ static inline void dx_put_bytes(dx_writer *out, const char *bytes, size_t size)
     }
     memcpy(out->buffer + out->used, bytes, size);
     out->used += size;
+}
+
+/* For writing in place: room for a few bytes, of which dx_put_until then keeps those before `end`.
+ */
+static inline char *dx_room(dx_writer *out, size_t size)
+{
+    if (size > sizeof out->buffer - out->used)
+        dx_writer_flush(out);
+    return out->buffer + out->used;
+}
+
+static inline void dx_put_until(dx_writer *out, const char *end)
+{
+    out->used = (size_t)(end - out->buffer);
 }
 
 static inline void dx_put(dx_writer *out, const char *text)

@@ -3,12 +3,10 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define FORMAT "dendrix-model"
 #define FORMAT_VERSION 1
-#define FIRST_READ ((size_t)1 << 20)
 
 typedef struct checksum {
     char text[17];
@@ -109,18 +107,15 @@ static dx_status check_envelope(json_t *document, dx_error *error)
     return DX_OK;
 }
 
-/* Takes the text, which has room for a NUL after it. */
-static dx_status open_text(char *text, size_t size, dx_model **model, dx_error *error)
+/* Takes the document, which is NULL if parsing failed. */
+static dx_status open_document(json_t *document, const json_error_t *fault, dx_model **model,
+                               dx_error *error)
 {
-    json_error_t fault;
-    text[size] = '\0';
-    json_t *document = dx_json_parse(text, size, &fault);
-    free(text);
     if (!document)
         return dx_fail(error, DX_BAD_INPUT,
                        "this is not a Dendrix model, or it is damaged (line %d: %s). Restore the "
                        "file, or train again",
-                       fault.line, fault.text);
+                       fault->line, fault->text);
     dx_status status = check_envelope(document, error);
     if (status == DX_OK)
         status = dx_model_from_json(document, model, error);
@@ -130,33 +125,13 @@ static dx_status open_text(char *text, size_t size, dx_model **model, dx_error *
 
 dx_status dx_model_parse(const char *bytes, size_t size, dx_model **model, dx_error *error)
 {
-    char *text = malloc(size + 1);
-    if (!text)
-        return dx_no_memory(error);
-    return open_text(size ? memcpy(text, bytes, size) : text, size, model, error);
+    json_error_t fault;
+    return open_document(json_loadb(bytes, size, 0, &fault), &fault, model, error);
 }
 
-/* Whether the text is one JSON object so far, as a table or a log of JSON lines is not. */
-static bool starts_as_model(const char *text)
+static size_t read_more(void *buffer, size_t size, void *file)
 {
-    return text[strspn(text, " \t\r\n")] == '{' && !strstr(text, "\n{\"");
-}
-
-/* A data file in the model's place may be huge, so it is not read to its end. NULL means that
- * memory ran out. */
-static char *read_text(FILE *file, size_t *size)
-{
-    char *text = NULL;
-    size_t capacity = 0;
-    do {
-        if (!dx_grow(&text, &capacity, *size + FIRST_READ, 1)) {
-            free(text);
-            return NULL;
-        }
-        *size += fread(text + *size, 1, capacity - *size - 1, file);
-        text[*size] = '\0';
-    } while (*size + 1 == capacity && starts_as_model(text));
-    return text;
+    return fread(buffer, 1, size, file);
 }
 
 dx_status dx_model_load(const char *path, dx_model **model, dx_error *error)
@@ -164,15 +139,13 @@ dx_status dx_model_load(const char *path, dx_model **model, dx_error *error)
     FILE *file = fopen(path, "rbe");
     if (!file)
         return dx_fail_system(error, "open", path);
-    size_t size = 0;
-    char *text = read_text(file, &size);
-    dx_status status = !text          ? dx_no_memory(error)
-                       : ferror(file) ? dx_fail_system(error, "read", path)
-                                      : DX_OK;
-    fclose(file);
-    if (status != DX_OK)
-        free(text);
-    else if ((status = open_text(text, size, model, error)) != DX_OK)
+    json_error_t fault;
+    json_t *document = json_load_callback(read_more, file, 0, &fault);
+    dx_status status = DX_OK;
+    if (!document && ferror(file))
+        status = dx_fail_system(error, "read", path);
+    else if ((status = open_document(document, &fault, model, error)) != DX_OK)
         dx_error_prefix(error, "%s", path);
+    fclose(file);
     return status;
 }

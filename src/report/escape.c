@@ -1,7 +1,9 @@
 #include "report/escape.h"
 
+#include "base/number.h"
 #include "base/utf8.h"
 
+#include <math.h>
 #include <string.h>
 
 typedef const char *const spellings[128];
@@ -63,11 +65,21 @@ void dx_put_latex(dx_writer *out, const char *text)
     put_escaped(out, text, special);
 }
 
+/* A number, such as the label -1, starts as a formula does, but is harmless. */
+static bool looks_like_formula(const char *text)
+{
+    text += strspn(text, " ");
+    double number = NAN;
+    bool plain = dx_parse_double(text + (*text == '+'), strlen(text) - (*text == '+'), &number);
+    return *text && strchr("=+-@", *text) && !(plain && isfinite(number));
+}
+
 void dx_put_csv(dx_writer *out, const char *text)
 {
     static spellings special = {['"'] = "\"\""};
-    char first = text[strspn(text, " ")];
-    dx_put(out, first && strchr("=+-@", first) ? "\"'" : "\"");
+    const char *quote = strpbrk(text, ",\"") ? "\"" : "";
+    dx_put(out, quote);
+    dx_put(out, looks_like_formula(text) ? "'" : "");
     put_escaped(out, text, special);
-    dx_put(out, "\"");
+    dx_put(out, quote);
 }

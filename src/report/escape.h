@@ -12,7 +12,7 @@ void dx_put_html(dx_writer *out, const char *text);
 
 void dx_put_latex(dx_writer *out, const char *text);
 
-/* One quoted field. Text that a spreadsheet would run as a formula gets a leading apostrophe. */
+/* One field. Text that a spreadsheet would run as a formula gets a leading apostrophe. */
 void dx_put_csv(dx_writer *out, const char *text);
 
 #endif
