@@ -3,11 +3,13 @@
     python examples/dask_score.py model.json flows/ verdicts/ [--workers 4]
 
 The output has `row` (from 1, through the files in order of name), `score`, `anomaly` and, for a
-stream, the antigen. Work that would change a verdict is refused; docs/scaling.md says why.
+stream, the antigen. Sort it by `row`. Work that would change a verdict is refused;
+docs/scaling.md says why.
 """
 
 import argparse
 import json
+import logging
 import sys
 from pathlib import Path
 from typing import Any
@@ -110,7 +112,9 @@ def score(model_path: Path, table: dd.DataFrame) -> dd.DataFrame:
     model = dendrix.load(model_path).set_params(n_jobs=1)  # the workers fill the cores
     saved = json.loads(model_path.read_bytes())
     roles = saved["schema"]["columns"]
-    require(saved["method"] == "learned", "only the learned method keeps antigens apart")
+    require(saved["method"] == "learned", "the cells of this method pool all rows; use learned")
+    if len(first := table.head(1, npartitions=1)):
+        model.anomaly_score(first)  # a missing column fails here, and not on every worker
     table = number_rows(table)
     if saved["schema"]["ordered"]:
         require(
@@ -128,17 +132,21 @@ def score(model_path: Path, table: dd.DataFrame) -> dd.DataFrame:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path)
-    parser.add_argument("table", help="a folder of Parquet files")
+    parser.add_argument("table", type=Path, help="a folder of Parquet files")
     parser.add_argument("output", type=Path, help="a new folder")
     parser.add_argument("--workers", type=int, help="default: one for each core")
     given = parser.parse_args()
     if given.output.exists():
         sys.exit(f"{given.output} exists; name a new folder")
+    for path in (given.model, given.table):
+        if not path.exists():
+            sys.exit(f"{path} does not exist")
     with (
         LocalCluster(
             n_workers=given.workers,
             threads_per_worker=1,
             host="127.0.0.1",
+            silence_logs=logging.ERROR,
             dashboard_address=None,
             scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},  # for its health checks
         ) as cluster,
@@ -149,6 +157,7 @@ def main() -> None:
         except ValueError as error:
             sys.exit(f"cannot score this table in parts: {error}")
         verdicts.to_parquet(given.output, write_index=False)
+    print(f"wrote {given.output}", file=sys.stderr)
 
 
 if __name__ == "__main__":

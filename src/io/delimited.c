@@ -134,7 +134,7 @@ static bool names_columns(const dx_parser *parser, record row)
     for (size_t i = 0; i < row.count && 2 * (i - named) < row.count; i++) {
         dx_span value = value_of(parser->bytes, row.fields[i]);
         named += value.size > 1 && !dx_is_digit(value.text[0]) &&
-                 dx_words_find(&parser->layout.names, value.text, value.size) != DX_NO_WORD;
+                 dx_layout_has_name(&parser->layout, value);
     }
     return named >= 2 && 2 * named > row.count;
 }
@@ -161,8 +161,9 @@ static dx_status rename_columns(dx_parser *parser, record row, dx_error *error)
                             "this header differs from the first; give each part as its own file");
     parser->bad_line = row.line;
     layout->dialect.header_hash = dx_row_hash(parser->bytes, row.fields, row.count);
-    return dx_name_columns(layout, parser->bytes, row.fields,
-                           filled_count(parser->bytes, row.fields, row.count, 1), error);
+    DX_TRY(dx_name_columns(layout, parser->bytes, row.fields,
+                           filled_count(parser->bytes, row.fields, row.count, 1), error));
+    return dx_layout_respell(layout, parser->wanted, error);
 }
 
 static dx_status wrong_width(dx_parser *parser, record row, size_t width, dx_error *error)

@@ -115,7 +115,7 @@ static bool holds_known_name(const dx_head *head, size_t index)
             return true;
         /* Any one name will do, so a very wide model need not be searched in full. */
         for (size_t i = 0; schema && i < dx_min(schema->feature_count, 1000); i++)
-            if (dx_is(text, schema->features[i].name))
+            if (strcasecmp(name, schema->features[i].name) == 0)
                 return true;
     }
     return false;

@@ -59,7 +59,7 @@ typedef struct dx_dialect {
     size_t spaced;      /* the last columns, which blanks separate in a labelled Zeek log */
     char unset[16];     /* the format's own word for missing */
     const char *log;    /* see logs.c */
-    bool initials[256]; /* the first bytes of the names */
+    bool initials[256]; /* the first bytes of the names, in both cases */
 } dx_dialect;
 
 /* A zeroed layout is empty. */
@@ -67,6 +67,7 @@ typedef struct dx_layout {
     const struct dx_format *format;
     dx_dialect dialect;
     dx_words names;
+    dx_words lowered;      /* the same in lower case, and so fewer if two differ only in that */
     dx_declared *declared; /* one for each name */
     size_t declared_capacity;
     dx_words defaults;
@@ -143,6 +144,13 @@ void dx_parser_free(dx_parser *parser);
 
 /* False means that memory ran out. */
 bool dx_layout_copy(dx_layout *to, const dx_layout *from);
+
+/* Whether a column has this name, in any ASCII letter case. */
+bool dx_layout_has_name(const dx_layout *layout, dx_span name);
+
+/* Gives a header the letter case of the `known` names, unless two of its own differ only in that.
+ */
+dx_status dx_layout_respell(dx_layout *layout, const dx_words *known, dx_error *error);
 void dx_layout_free(dx_layout *layout);
 
 json_t *dx_layout_to_json(const dx_layout *layout);

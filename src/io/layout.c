@@ -1,12 +1,22 @@
 /* The columns of a file. */
+#include "base/ascii.h"
 #include "io/format.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
+#define NAME_ROOM (DX_LONGEST_NAME + 32) /* with the number that makes it unique */
+
+static void lower(char *to, const char *from, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        to[i] = dx_lowered(from[i]);
+}
+
 void dx_layout_clear(dx_layout *layout)
 {
     dx_words_clear(&layout->names);
+    dx_words_clear(&layout->lowered);
     dx_words_clear(&layout->defaults);
     memset(layout->dialect.initials, 0, sizeof layout->dialect.initials);
     layout->version++;
@@ -24,7 +34,7 @@ dx_status dx_layout_add(dx_layout *layout, dx_span name, dx_declared declared, d
                        DX_LONGEST_NAME);
     if (!dx_is_text(name))
         return dx_fail(error, DX_BAD_INPUT, "the name '%.*s' " DX_NOT_UTF8, DX_QUOTED(name));
-    char unique[DX_LONGEST_NAME + 32];
+    char unique[NAME_ROOM];
     memcpy(unique, name.text, name.size);
     size_t stem = name.size ? name.size : (size_t)sprintf(unique, "%zu", index + 1);
     size_t size = stem;
@@ -35,8 +45,52 @@ dx_status dx_layout_add(dx_layout *layout, dx_span name, dx_declared declared, d
         dx_words_add(names, unique, size) == DX_NO_WORD)
         return dx_no_memory(error);
     layout->declared[index] = declared;
-    layout->dialect.initials[(uint8_t)unique[0]] = true;
-    return DX_OK;
+    lower(unique, unique, size);
+    uint8_t initial = (uint8_t)unique[0];
+    layout->dialect.initials[initial] = true;
+    if (initial >= 'a' && initial <= 'z')
+        layout->dialect.initials[initial - 'a' + 'A'] = true;
+    return dx_words_add(&layout->lowered, unique, size) == DX_NO_WORD ? dx_no_memory(error) : DX_OK;
+}
+
+static int32_t find_lowered(const dx_layout *layout, dx_span name)
+{
+    char lowered[NAME_ROOM];
+    if (name.size > sizeof lowered)
+        return DX_NO_WORD;
+    lower(lowered, name.text, name.size);
+    return dx_words_find(&layout->lowered, lowered, name.size);
+}
+
+bool dx_layout_has_name(const dx_layout *layout, dx_span name)
+{
+    return find_lowered(layout, name) != DX_NO_WORD;
+}
+
+dx_status dx_layout_respell(dx_layout *layout, const dx_words *known, dx_error *error)
+{
+    dx_words *names = &layout->names;
+    if (layout->format->keyed || layout->format->follow || layout->lowered.count != names->count)
+        return DX_OK;
+    /* Case changes no length, so the names are changed where they stand, and then hashed again. */
+    bool changed = false;
+    for (size_t i = 0; i < known->count; i++) {
+        dx_span name = dx_word_span(known, i);
+        int32_t column = find_lowered(layout, name);
+        if (column == DX_NO_WORD ||
+            dx_words_find(known, dx_word(names, (size_t)column), name.size) != DX_NO_WORD)
+            continue;
+        memcpy(names->text + names->starts[column], name.text, name.size);
+        changed = true;
+    }
+    if (!changed)
+        return DX_OK;
+    dx_words respelled = {0};
+    bool fine = dx_words_add_all(&respelled, names);
+    dx_words_free(names);
+    *names = respelled;
+    layout->version++;
+    return fine ? DX_OK : dx_no_memory(error);
 }
 
 bool dx_layout_copy(dx_layout *to, const dx_layout *from)
@@ -53,12 +107,14 @@ bool dx_layout_copy(dx_layout *to, const dx_layout *from)
     for (size_t i = 0; i < width; i++)
         to->declared[i] = from->declared[i];
     return same || (dx_words_add_all(&to->names, &from->names) &&
+                    dx_words_add_all(&to->lowered, &from->lowered) &&
                     dx_words_add_all(&to->defaults, &from->defaults));
 }
 
 void dx_layout_free(dx_layout *layout)
 {
     dx_words_free(&layout->names);
+    dx_words_free(&layout->lowered);
     dx_words_free(&layout->defaults);
     free(layout->declared);
 }

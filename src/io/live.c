@@ -133,6 +133,9 @@ static dx_live_event open_head(dx_live *live, bool last)
     dx_text text = *lines;
     dx_live_event event = event_for(dx_parser_open(parser, &text, last, &live->open, &live->fault),
                                     DX_LIVE_MALFORMED);
+    if (event == DX_LIVE_RECORD && live->open)
+        event = event_for(dx_layout_respell(&parser->layout, parser->wanted, &live->fault),
+                          DX_LIVE_MALFORMED);
     if (event == DX_LIVE_RECORD && live->open && !parser->layout.format->follow)
         event = event_for(dx_check_layout(&parser->layout, &live->reading, false, &live->fault),
                           DX_LIVE_MISMATCH);

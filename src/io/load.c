@@ -51,12 +51,17 @@ static dx_status check_same_columns(const dx_loader *job, const dx_layout *layou
     for (size_t side = 0; side < 2; side++)
         for (size_t i = 0; i < sides[side]->count; i++) {
             const char *name = dx_word(sides[side], i);
-            if (dx_words_find(sides[!side], name, strlen(name)) == DX_NO_WORD &&
-                !dx_column_is_named(job->options, DX_ROLE_LEFT_OUT, name, side ? 0 : i + 1))
+            if (dx_words_find(sides[!side], name, strlen(name)) != DX_NO_WORD ||
+                dx_column_is_named(job->options, DX_ROLE_LEFT_OUT, name, side ? 0 : i + 1))
+                continue;
+            if (job->by_position == layout->dialect.header)
                 return dx_fail(error, DX_BAD_INPUT,
-                               "%s has a column '%s', but %s has none; make the files agree, or "
-                               "add --ignore '%s'",
-                               files[side], name, files[!side], name);
+                               "%s has a header, but %s has none; add it there",
+                               files[job->by_position], files[!job->by_position]);
+            return dx_fail(error, DX_BAD_INPUT,
+                           "%s has a column '%s', but %s has none; make the files agree, or "
+                           "add --ignore '%s'",
+                           files[side], name, files[!side], name);
         }
     return DX_OK;
 }
@@ -103,6 +108,7 @@ dx_status dx_loader_read(dx_loader *job, dx_feed *feed, dx_file_facts *facts, dx
         layout->format->name,         dialect->log,    dx_source_compression(feed->source),
         dialect->delimiter,           dialect->header, dialect->decimal_mark == ',',
         .skipped = feed->head.skipped};
+    DX_TRY(dx_layout_respell(&feed->head.layout, &job->gather.names, error));
     DX_TRY(dx_loader_meet(job, layout, feed->name, error));
     do
         DX_TRY(dx_gather_round(&job->gather, feed, facts, error));
@@ -233,15 +239,18 @@ static dx_status load_files(dx_loader *job, const char *const *paths, size_t pat
     for (size_t i = 0; i < path_count; i++) {
         dx_feed feed;
         dx_file_facts unwanted;
+        size_t rows_before = job->gather.rows;
         dx_status status =
             dx_feed_open(&feed, paths[i], &job->gather.reading, dx_team_isa(team), error);
         if (status == DX_OK)
             status = dx_loader_read(job, &feed, facts ? &facts[i] : &unwanted, error);
         dx_feed_close(&feed);
         DX_TRY(status);
+        if (job->gather.rows == rows_before && path_count > 1)
+            dx_note(job->options, DX_NO_ROWS, dx_source_name(paths[i]));
     }
     if (job->gather.rows == 0)
-        return dx_fail(error, DX_BAD_INPUT, "%s has no rows of data", dx_source_name(paths[0]));
+        return dx_fail(error, DX_BAD_INPUT, DX_NO_ROWS, dx_source_name(paths[0]));
     return dx_loader_table(job, table, error);
 }
 

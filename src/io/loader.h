@@ -4,6 +4,8 @@
 
 #include "io/gather.h"
 
+#define DX_NO_ROWS "%s has no rows of data"
+
 typedef struct dx_loader {
     dx_gather gather;
     const dx_options *options;

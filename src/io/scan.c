@@ -108,6 +108,7 @@ static dx_status start(scanning *job, const char *path, const dx_schema *schema,
     DX_TRY(dx_gather_start(&job->gather, options, schema, team, error));
     DX_TRY(add_drafts(&job->gather, schema, with_label, error));
     DX_TRY(dx_feed_open(feed, path, reading, dx_team_isa(team), error));
+    DX_TRY(dx_layout_respell(&feed->head.layout, &job->gather.names, error));
     dx_status status = dx_check_layout(layout, reading, with_label, error);
     if (status != DX_OK) {
         dx_error_prefix(error, "%s", feed->name);

@@ -125,9 +125,10 @@ dx_status dx_evaluate_file(const dx_model *model, const char *path, const dx_opt
         return evaluate_file(model, path, options, evaluation, error);
     /* The first reading only settles the labels, so that verdicts are those of dx_predict_file. */
     if (strcmp(path, "-") == 0)
-        return dx_fail(error, DX_BAD_USAGE,
-                       "labels that the model does not know take two readings; give a file, not "
-                       "standard input");
+        return dx_fail(
+            error, DX_BAD_USAGE,
+            "standard input cannot be read twice, as it must be with --label, --normal or "
+            "--anomaly, or for a model trained without labels; give a file");
     dx_team *team = NULL;
     DX_TRY(dx_team_start(options, &team, error));
     dx_table *table = NULL;

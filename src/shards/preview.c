@@ -140,12 +140,15 @@ static dx_status join(dx_shard *shard, const dx_parcel *all, const double *varie
     for (size_t rank = 0; rank < shard->link.shards.count; rank++)
         if (!unpack_drafts(shard, all[rank], gather))
             return dx_no_memory(error);
-    if (gather->rows < shard->all_rows)
-        dx_note(shard->options, "choosing the label and the features on %zu of the %zu rows",
-                gather->rows, shard->all_rows);
+    size_t drawn = gather->rows;
+    if (drawn < shard->all_rows)
+        dx_note(shard->options,
+                "choosing the label and the features on a sample: %zu of the %zu rows", drawn,
+                shard->all_rows);
     DX_TRY(dx_loader_table(joined, &shard->sample, error));
     for (size_t i = 0; i < shard->sample->column_count; i++)
         shard->sample->columns[i].whole_distinct_share = variety[i];
+    shard->sample->sampled = drawn < shard->all_rows;
     return dx_loader_choose_roles(joined, shard->sample, error);
 }
 

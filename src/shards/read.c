@@ -51,12 +51,13 @@ static dx_status meet_first_file(dx_shard *shard, const dx_layout *layout, size_
     return status;
 }
 
-static dx_status read_files(dx_shard *shard, bool *sparse, dx_error *error)
+/* Adds to `*empty` the place of each file that has no rows. */
+static dx_status read_files(dx_shard *shard, bool *sparse, json_t **empty, dx_error *error)
 {
     bool met = false;
     for (size_t path = shard->first_path; path < shard->end_path; path++) {
         dx_feed feed;
-        dx_file_facts facts;
+        dx_file_facts facts = {0};
         dx_status status = dx_feed_open(&feed, shard->paths[path], &shard->loader.gather.reading,
                                         dx_team_isa(shard->team), error);
         if (status == DX_OK && !met && feed.head.layout.names.count > 0) {
@@ -67,13 +68,15 @@ static dx_status read_files(dx_shard *shard, bool *sparse, dx_error *error)
             status = dx_loader_read(&shard->loader, &feed, &facts, error);
         dx_feed_close(&feed);
         DX_TRY(status);
+        if (facts.rows == 0)
+            dx_json_append(empty, json_integer((json_int_t)path));
     }
     return met ? DX_OK : meet_first_file(shard, NULL, 0, sparse, error);
 }
 
 enum { NAME, WANT, HINT, LABEL, KEPT };
 
-static json_t *describe_rows(const dx_loader *loader)
+static json_t *describe_rows(const dx_loader *loader, json_t *empty)
 {
     const dx_gather *gather = &loader->gather;
     json_t *columns = json_array();
@@ -82,8 +85,8 @@ static json_t *describe_rows(const dx_loader *loader)
         dx_json_append(&columns, json_pack("[siiii]", dx_word(&gather->names, i), plan->want,
                                            plan->hint, plan->label, plan->kept));
     }
-    return json_pack("{sI sb ss* so}", "rows", (json_int_t)gather->rows, "decimal_comma",
-                     loader->decimal_comma, "log", loader->log, "columns", columns);
+    return json_pack("{sI sb ss* so sO}", "rows", (json_int_t)gather->rows, "decimal_comma",
+                     loader->decimal_comma, "log", loader->log, "columns", columns, "empty", empty);
 }
 
 static dx_status learn_of_rows(dx_shard *shard, size_t rank, const json_t *told, dx_error *error)
@@ -94,6 +97,9 @@ static dx_status learn_of_rows(dx_shard *shard, size_t rank, const json_t *told,
     shard->loader.decimal_comma |= json_is_true(json_object_get(told, "decimal_comma"));
     if (!shard->log)
         shard->log = dx_arena_text(&shard->arena, json_string_value(json_object_get(told, "log")));
+    const json_t *empty = json_object_get(told, "empty");
+    for (size_t i = 0; shard->path_count > 1 && i < json_array_size(empty); i++)
+        dx_note(shard->options, DX_NO_ROWS, shard->paths[integer_at(empty, i)]);
     const json_t *columns = json_object_get(told, "columns");
     for (size_t i = 0; i < json_array_size(columns); i++) {
         const json_t *column = json_array_get(columns, i);
@@ -133,15 +139,18 @@ dx_status dx_shard_read(dx_shard *shard, dx_error *error)
     shard->end_path = dx_divide_up((shards->rank + 1) * shard->path_count, shards->count);
     bool sparse = false;
     DX_TRY(dx_loader_start(&shard->loader, shard->options, shard->team, error));
-    DX_TRY(read_files(shard, &sparse, error));
+    json_t *empty = json_array();
     json_t *all = NULL;
-    dx_status status =
-        dx_link_gather_json(&shard->link, describe_rows(&shard->loader), DX_TO_ALL, &all, error);
+    dx_status status = read_files(shard, &sparse, &empty, error);
+    if (status == DX_OK)
+        status = dx_link_gather_json(&shard->link, describe_rows(&shard->loader, empty), DX_TO_ALL,
+                                     &all, error);
+    json_decref(empty);
     for (size_t rank = 0; status == DX_OK && rank < shards->count; rank++)
         status = learn_of_rows(shard, rank, json_array_get(all, rank), error);
     json_decref(all);
     DX_TRY(status);
     if (shard->all_rows == 0)
-        return dx_fail(error, DX_BAD_INPUT, "%s has no rows of data", shard->paths[0]);
+        return dx_fail(error, DX_BAD_INPUT, DX_NO_ROWS, shard->paths[0]);
     return fill_absent(&shard->loader.gather, sparse) ? DX_OK : dx_no_memory(error);
 }

@@ -228,12 +228,14 @@ static dx_status label_from_census(dx_table *table, const dx_census *census, dx_
     size_t rows[2] = {0, 0};
     if (!complete(table, census, rows))
         return dx_no_memory(error);
-    dx_note(options, "label: column '%s'; normal: %s (%zu rows); anomaly: %s (%zu rows%s)",
-            column->name, list_class(census, &table->labelling, DX_NORMAL).text, rows[DX_NORMAL],
+    dx_note(options, "label: column '%s'; %snormal: %s (%zu rows); anomaly: %s (%zu rows%s)",
+            column->name, table->sampled ? "in the sample, " : "",
+            list_class(census, &table->labelling, DX_NORMAL).text, rows[DX_NORMAL],
             list_class(census, &table->labelling, DX_ANOMALY).text, rows[DX_ANOMALY],
             table->all_normal && rows[DX_ANOMALY] > 0 ? ", left out by --all-normal" : "");
     if (census->labelled < table->rows)
-        dx_note(options, "rows left out for having no label: %zu", table->rows - census->labelled);
+        dx_note(options, "rows left out for having no label%s: %zu",
+                table->sampled ? ", in the sample" : "", table->rows - census->labelled);
     return DX_OK;
 }
 

@@ -15,6 +15,7 @@ struct dx_table {
     dx_words names;  /* of the columns, in order */
     dx_arena arena;  /* holds the values that the table owns, and its strings */
     json_t *reading; /* the reader's notes for reading files like this one again, or NULL */
+    bool sampled; /* from a larger table, so messages must not pass its counts off as the data's */
 
     struct ArrowArray *batches; /* whose memory the columns borrow */
     size_t batch_count, batch_capacity;

@@ -83,3 +83,35 @@ def test_a_data_file_in_place_of_the_model_is_refused(dendrix, lines, tmp_path):
 def test_a_weight_column_that_is_also_ignored_still_weighs(dendrix, lines):
     flags = ["train", "train.csv", "-o", "-", "--weight", "rate"]
     assert dendrix(*flags, "--ignore", "rate").stdout == dendrix(*flags).stdout
+
+
+@pytest.mark.parametrize("command", ["predict", "evaluate", "explain", "watch"])
+def test_a_header_in_another_letter_case_gives_the_same_result(dendrix, lines, command):
+    def output(header):
+        (dendrix.folder / "new.csv").write_text(
+            header + "".join(lines[1:200]) + header + lines[200]
+        )
+        return dendrix(command, "m.json", "new.csv").stdout
+
+    assert output("SIZE,Rate,Proto,LABEL\n") == output(HEADER) != ""
+
+
+def test_a_name_as_it_was_trained_wins_over_its_other_letter_case(dendrix, lines):
+    doubled = ["SIZE," + HEADER, *("99," + line for line in lines[1:200])]
+    assert predict(dendrix, doubled).stdout == predict(dendrix, lines[:200]).stdout
+
+
+def test_a_reordered_header_in_another_letter_case_is_no_row(dendrix, lines):
+    parts = ["SIZE,RATE,PROTO,LABEL\n", *lines[1:99], "RATE,SIZE,PROTO,LABEL\n", *lines[99:200]]
+    assert "line 100: this header differs" in predict(dendrix, parts, status=1).stderr
+
+
+def test_training_files_may_differ_in_letter_case_and_an_empty_one_is_noted(dendrix, lines):
+    def train(header, **more):
+        (dendrix.folder / "more.csv").write_text(header + "".join(lines[1:500]))
+        return dendrix("train", "train.csv", "more.csv", "none.csv", "-o", "-", **more)
+
+    (dendrix.folder / "none.csv").write_text(HEADER)
+    assert train(HEADER.upper()).stdout == train(HEADER).stdout
+    assert "none.csv has no rows of data" in train(HEADER).stderr
+    assert "train.csv has a header, but more.csv has none" in train("", status=1).stderr

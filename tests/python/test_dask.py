@@ -83,7 +83,7 @@ def test_independent_rows_are_scored_where_they_lie(tmp_path):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"method": "paper", "iterations": 1}, "only the learned method"),
+        ({"method": "paper", "iterations": 1}, "pool all rows"),
         ({"time": "ts"}, "--time and --antigen"),
         ({"time": "ts", "antigen": "machine", "max_delay": "20,60s"}, "ends a wait after 20"),
     ],
