@@ -11,6 +11,7 @@ from pathlib import Path
 BUILD = Path(os.environ.get("DENDRIX_BUILD", Path(__file__).resolve().parents[1] / "build"))
 DENDRIX = BUILD / "dendrix"
 THREADS = 2
+LONG_SECONDS = 15  # shorter commands run again, since a first touch of memory can take seconds
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,8 @@ def cost_of(*command: object, budget: float = 1.5) -> Cost:
             subprocess.run([*prefix, *words], stdout=output, check=True, close_fds=False)
 
         seconds = fastest(lambda: run("time", "-f", "%M", "-o", peak.name), 1e-9)
-        if seconds < budget:
-            seconds = min(seconds, fastest(run, budget - seconds))
+        if seconds < LONG_SECONDS:
+            seconds = min(seconds, fastest(run, budget))
         return Cost(seconds, int(peak.read()) / 1024)
 
 

@@ -180,23 +180,31 @@ static double weight_scale(const drawing *d, double most_mean)
     return repeats < 1 ? 1 / mean : repeats > most_mean ? most_mean / mean : d->unit;
 }
 
-/* The weight t at which the sum of min(1, weight / t) over a class is about `wanted`. */
-static double certain_weight(const drawing *d, bool anomalous, size_t wanted)
+/* For each class, the weight t at which the sum of min(1, weight / t) is about `wanted`. The
+ * class is an index, since a branch on it would be a guess. */
+static void find_certain_weights(const drawing *d, const size_t wanted[2], double certain[2])
 {
-    double certain = INFINITY;
+    certain[0] = certain[1] = INFINITY;
+    size_t heavy_before = 0;
     for (int pass = 0; pass < 6; pass++) {
-        double light = 0;
-        size_t heavy = 0;
+        double light[2] = {0, 0};
+        size_t heavy[2] = {0, 0};
         for (size_t i = 0; i < d->count; i++) {
             double weight = group_weight(&d->groups[i]);
-            if (group_class(&d->groups[i]) != anomalous)
-                continue;
-            heavy += weight > certain;
-            light += weight > certain ? 0 : weight;
+            bool c = group_class(&d->groups[i]);
+            if (weight > certain[c])
+                heavy[c]++;
+            else
+                light[c] += weight;
         }
-        certain = light / (double)(wanted - dx_min(heavy, wanted - 1));
+        for (int c = 0; c < 2; c++)
+            certain[c] = wanted[c]
+                             ? light[c] / (double)(wanted[c] - dx_min(heavy[c], wanted[c] - 1))
+                             : INFINITY;
+        if (pass > 0 && heavy[0] + heavy[1] == heavy_before)
+            break;
+        heavy_before = heavy[0] + heavy[1];
     }
-    return certain;
 }
 
 /* Keeps each group with a chance in proportion to its weight, and divides the weight by that
@@ -206,15 +214,19 @@ static void thin(drawing *d, size_t room)
     size_t counts[2] = {0, 0};
     for (size_t i = 0; i < d->count; i++)
         counts[group_class(&d->groups[i])]++;
-    double certain[2];
+    size_t wanted[2]; /* 0 for all */
     for (int c = 0; c < 2; c++) {
-        size_t wanted = room - dx_min(counts[!c], room / 2);
-        certain[c] = counts[c] > wanted ? certain_weight(d, c, wanted) : 0;
+        size_t share = room - dx_min(counts[!c], room / 2);
+        wanted[c] = counts[c] > share ? share : 0;
     }
+    double certain[2];
+    find_certain_weights(d, wanted, certain);
     size_t kept = 0;
     for (size_t i = 0; i < d->count; i++) {
         group g = d->groups[i];
-        double boost = fmax(1, certain[group_class(&g)] / group_weight(&g));
+        bool anomalous = group_class(&g);
+        double boost = wanted[anomalous] ? fmax(1, certain[anomalous] / group_weight(&g)) : 1;
+        __builtin_prefetch(&d->hashes[d->groups[dx_min(i + 32, d->count - 1)].row]);
         dx_random random = {d->hashes[g.row]};
         if (!(dx_random_unit(&random) * boost < 1))
             continue;
