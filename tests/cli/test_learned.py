@@ -161,6 +161,25 @@ def test_a_pure_interaction_is_found_among_idle_columns(dendrix):
     assert plain.evaluate(rows[4000:])["accuracy"] < 0.6
 
 
+def columns_used(dendrix, logit):
+    """Of 160, by a model of labels that follow this logit."""
+    draw = random.Random(5)
+    rows = [[round(draw.gauss(0, 1), 2) for _ in range(160)] for _ in range(4000)]
+    detector = Detector(dendrix, [[*row, int(draw.random() < chance(logit(row)))] for row in rows])
+    signals = json.loads(detector.text)["parameters"]["evidence"]
+    return {term["feature"] for term in signals["curves"] + signals["inputs"]}
+
+
+def test_a_wide_table_loses_its_idle_columns(dendrix):
+    used = columns_used(dendrix, lambda row: true_logit(*row[:3], -1.2) + row[159])
+    assert {0, 1, 159} <= used
+    assert len(used) <= 40
+
+
+def test_a_wide_table_keeps_columns_that_each_say_a_little(dendrix):
+    assert len(columns_used(dendrix, lambda row: sum(row) / 3)) == 160
+
+
 def test_being_missing_is_evidence(dendrix):
     rows = [["" if row[3] else 7, *row[1:]] for row in known_rows(300, 1)]
     assert Detector(dendrix, rows[:200]).evaluate(rows[200:])["accuracy"] == 1

@@ -1,6 +1,7 @@
 #include "signals/learned/curves.h"
 
 #include "base/maths.h"
+#include "base/sort.h"
 
 #include <math.h>
 #include <string.h>
@@ -26,6 +27,8 @@ struct dx_curves {
     double *ascent, *last_ascent, *direction;
     double (*ramp_sums)[DX_KNOTS];
     dx_shape *shapes; /* the direction, for each number */
+    bool *idle;       /* for each feature: it is held at zero */
+    uint64_t *keys;   /* two for each feature */
 };
 
 static size_t coefficient_count(const dx_binned *binned)
@@ -68,10 +71,14 @@ dx_curves *dx_curves_start(dx_logits rows, const dx_binned *binned, size_t featu
         *by_coefficient[i] = dx_new(arena, double, c->count);
     c->ramp_sums = dx_arena_alloc(arena, c->features, sizeof *c->ramp_sums);
     c->shapes = dx_new(arena, dx_shape, c->features);
+    c->idle = dx_new(arena, bool, c->features);
+    c->keys = dx_new(arena, uint64_t, 2 * c->features);
     c->short_direction = dx_new(arena, float, c->count + DX_FEW_LEVELS);
     if (arena->failed)
         return NULL;
 
+    for (size_t j = 0; j < features; j++)
+        c->idle[j] = !binned[j].varies;
     double total = c->kernels->dot(rows.weight, NULL, NULL, rows.rows);
     double anomalous = c->kernels->dot(rows.weight, rows.target, NULL, rows.rows);
     c->coefficients[0] = dx_log((anomalous + 0.5) / (fmax(total - anomalous, 0) + 0.5));
@@ -120,17 +127,17 @@ static void find_ascent(dx_curves *c)
         const float *gradient = c->rows.gradient + first;
         for (size_t j = 0; j < c->features; j++) {
             const dx_binned *binned = &c->binned[j];
-            if (binned->varies && binned->levels)
+            if (!c->idle[j] && binned->levels)
                 c->kernels->sum_levels(binned->levels + first, rows, gradient, binned->level_count,
                                        c->ascent + c->first[j]);
-            else if (binned->varies)
+            else if (!c->idle[j])
                 c->kernels->sum_ramps(binned->positions + first, rows, gradient, c->ramp_sums[j]);
         }
     }
     double total = c->kernels->dot(c->rows.gradient, NULL, NULL, c->rows.rows);
     c->ascent[0] += total;
     for (size_t j = 0; j < c->features; j++) {
-        for (size_t p = 0; p < c->binned[j].basis.count; p++) {
+        for (size_t p = 0; !c->idle[j] && p < c->binned[j].basis.count; p++) {
             const dx_shape *shape = &c->binned[j].basis.shapes[p];
             double sum = shape->constant * total;
             for (size_t k = 0; k < DX_KNOTS; k++)
@@ -156,11 +163,11 @@ static void find_change(dx_curves *c)
             change[row] = (float)constant;
         for (size_t j = 0; j < c->features; j++) {
             const dx_binned *binned = &c->binned[j];
-            if (binned->varies && binned->levels)
+            if (!c->idle[j] && binned->levels)
                 c->kernels->add_levels(binned->levels + first, rows,
                                        c->short_direction + c->first[j], binned->level_count,
                                        change);
-            else if (binned->varies)
+            else if (!c->idle[j])
                 c->kernels->add_ramps(binned->positions + first, rows, c->shapes[j].slopes, change);
         }
     }
@@ -237,6 +244,24 @@ double dx_curves_strength(const dx_curves *c, size_t feature)
     for (size_t i = c->first[feature]; i < c->first[feature + 1]; i++)
         squares += c->variances[i] * c->kept[i] * c->kept[i];
     return sqrt(squares);
+}
+
+void dx_curves_narrow(dx_curves *c, size_t count, const dx_desk *desk)
+{
+    for (size_t j = 0; j < c->features; j++)
+        c->keys[j] = (uint64_t)dx_float_key((float)-dx_curves_strength(c, j)) << 32 | j;
+    dx_sort_keys(c->keys, c->keys + c->features, c->features, 32);
+    memcpy(c->coefficients, c->kept, c->count * sizeof *c->kept);
+    for (size_t rank = count; rank < c->features; rank++) {
+        size_t j = (uint32_t)c->keys[rank];
+        c->idle[j] = true;
+        memset(c->coefficients + c->first[j], 0, (c->first[j + 1] - c->first[j]) * sizeof *c->kept);
+    }
+    /* The logits are the change from zero along the coefficients. */
+    memcpy(c->direction, c->coefficients, c->count * sizeof *c->direction);
+    c->change = desk->spare;
+    find_change(c);
+    memcpy(c->rows.logit, c->change, c->rows.rows * sizeof *c->change);
 }
 
 static dx_curve export_curve(const dx_binned *binned, const double *coefficients)

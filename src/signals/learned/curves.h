@@ -24,6 +24,9 @@ double dx_curves_bias(const dx_curves *curves);
 /* The root mean square of a feature's term. */
 double dx_curves_strength(const dx_curves *curves, size_t feature);
 
+/* Returns to that fit, and holds all but its `count` strongest features at zero from now on. */
+void dx_curves_narrow(dx_curves *curves, size_t count, const dx_desk *desk);
+
 /* Fills the signal's curves and lookups, leaving out features weaker than `least_strength`. */
 void dx_curves_export(const dx_curves *curves, double least_strength, dx_arena *arena,
                       dx_signal *signal);

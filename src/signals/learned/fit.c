@@ -57,7 +57,8 @@ static dx_status prepare(learning *l, dx_error *error)
     if (!training->classes && isnan(l->objective.false_alarms))
         l->objective.false_alarms = DX_USUAL_FALSE_ALARMS;
 
-    l->trials = (dx_trials){training, &l->sample, .seed = seed, .compact = l->compact};
+    l->trials = (dx_trials){training, &l->sample, .seed = seed, .independent = !l->folds,
+                            .compact = l->compact};
     DX_TRY(dx_trials_start(&l->trials, l->folds != NULL, !isnan(l->objective.false_alarms),
                            &l->arena, error));
     dx_sample_keep_values(&l->sample, dx_trials_danger_rows(&l->trials), &l->values);

@@ -82,7 +82,7 @@ static void choose_inputs(dx_tables *t, const dx_binned *binned, const double *p
         if (binned[j].varies)
             keys[count++] = (uint64_t)dx_float_key((float)-promise[j]) << 32 | j;
     dx_sort_keys(keys, keys + count, count, 32);
-    t->input_count = dx_min(count, DX_MAX_INPUTS);
+    t->input_count = dx_min(count, t->plan.most_inputs);
     for (size_t i = 0; i < t->input_count; i++) {
         size_t j = (uint32_t)keys[i];
         t->inputs[i] = (input){&binned[j], binned[j].codes, NULL, promise[j]};

@@ -17,6 +17,7 @@ typedef struct dx_tables_plan {
     float ridge;       /* added to the curvature of every cell */
     dx_random random;
     dx_isa isa;
+    size_t most_inputs; /* the features of most promise; at most DX_MAX_INPUTS */
 } dx_tables_plan;
 
 /* Learns from the rows that have a weight, starting from their logits, which it goes on updating.

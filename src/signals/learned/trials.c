@@ -14,6 +14,8 @@
 #define PENALTY_STEP 0.4
 #define PENALTY_STEPS 11
 #define LEAST_CURVE_GAIN 0.02 /* the share of the held-out loss that a step must save */
+#define MANY_CURVES 128       /* from more than this, the weakest are tried without */
+#define FEWEST_CURVES 32
 
 #define TABLE_STEP ((size_t)10)
 #define MOST_TABLES 200
@@ -46,6 +48,7 @@ typedef struct step {
     dx_desk desks[DX_FOLDS + 1];
     float *logits[DX_FOLDS + 1]; /* of each trial's latest curves */
     double penalty;
+    size_t curves; /* if not 0, a fit first narrows to this many */
     size_t tables;
     float rate;
 } step;
@@ -191,6 +194,8 @@ static void fit_curves(const step *s, dx_trial *trial, dx_desk *desk)
             dx_curves_start(rows, t->binned, t->sample->features, isa_of(t), &trial->arena);
     if (!trial->curves)
         return;
+    if (s->curves)
+        dx_curves_narrow(trial->curves, s->curves, desk);
     dx_curves_fit(trial->curves, s->penalty, desk);
     report(t, trial, rows.logit);
 }
@@ -203,31 +208,59 @@ static void keep_curves(const step *s, dx_trial *trial, dx_desk *desk)
     memcpy(trial->logits, s->logits[index_of(t, trial)], t->sample->rows * sizeof(float));
 }
 
-static dx_status lower_penalty(step *s, dx_error *error)
+/* Fits every trial's curves, and keeps them if their held-out loss is below `*best`, which it then
+ * becomes. */
+static dx_status try_fit(step *s, double *best, bool *kept, dx_error *error)
 {
     dx_trials *t = s->trials;
-    double best = INFINITY;
-    for (int i = 0; i < PENALTY_STEPS; i++) {
-        s->task = fit_curves;
-        DX_TRY(run(s, "curves", error));
-        double loss = t->held.kernels->log_loss(&t->held.rows);
-        if (i > 0 && !(loss < best))
+    s->task = fit_curves;
+    DX_TRY(run(s, "curves", error));
+    double loss = t->held.kernels->log_loss(&t->held.rows);
+    *kept = loss < *best || !t->held.present[DX_CURVES];
+    if (!*kept)
+        return DX_OK;
+    *best = loss;
+    keep_reports(t, DX_CURVES);
+    t->curve_count = s->curves ? s->curves : t->sample->features;
+    s->task = keep_curves;
+    return run(s, "curves", error);
+}
+
+/* Leaves the penalty of the best fit. */
+static dx_status lower_penalty(step *s, double *best, dx_error *error)
+{
+    double penalty = FIRST_PENALTY;
+    for (int i = 0; i < PENALTY_STEPS; i++, penalty *= PENALTY_STEP) {
+        double last_loss = *best, last_penalty = s->penalty;
+        bool kept = false;
+        s->penalty = penalty;
+        DX_TRY(try_fit(s, best, &kept, error));
+        if (!kept) {
+            s->penalty = last_penalty;
             break;
-        keep_reports(t, DX_CURVES);
-        s->task = keep_curves;
-        DX_TRY(run(s, "curves", error));
+        }
         /* Gains are small at first too, while the penalty outweighs a few rows. */
-        if (loss > best * (1 - LEAST_CURVE_GAIN) && s->penalty < 0.01 * (double)t->sample->rows)
+        if (*best > last_loss * (1 - LEAST_CURVE_GAIN) &&
+            penalty < 0.01 * (double)s->trials->sample->rows)
             break;
-        best = loss;
-        s->penalty *= PENALTY_STEP;
     }
+    return DX_OK;
+}
+
+/* Hundreds of idle columns each add a little noise, and scoring must read them all. On few
+ * rows, the held-out loss is too noisy to tell when to stop. */
+static dx_status drop_weak_curves(step *s, double best, dx_error *error)
+{
+    bool kept = true;
+    for (s->curves = s->trials->sample->features / 2; kept && s->curves >= FEWEST_CURVES;
+         s->curves /= 2)
+        DX_TRY(try_fit(s, &best, &kept, error));
     return DX_OK;
 }
 
 dx_status dx_try_curves(dx_trials *t, dx_error *error)
 {
-    step s = {t, .penalty = FIRST_PENALTY};
+    step s = {t};
     const size_t rows = t->sample->rows;
     for (size_t i = 0; i < t->count; i++) {
         t->trials[i].logits = dx_new(&t->trials[i].arena, float, dx_padded(rows));
@@ -237,7 +270,10 @@ dx_status dx_try_curves(dx_trials *t, dx_error *error)
         s.logits[i] = dx_new(&s.scratch, float, dx_padded(rows));
     for (size_t i = 0; i < desk_count(t); i++)
         s.desks[i] = dx_desk_new(rows, &s.scratch);
-    dx_status status = s.scratch.failed ? dx_no_memory(error) : lower_penalty(&s, error);
+    double loss = INFINITY;
+    dx_status status = s.scratch.failed ? dx_no_memory(error) : lower_penalty(&s, &loss, error);
+    if (status == DX_OK && t->independent && t->sample->features > MANY_CURVES && rows >= FEW_ROWS)
+        status = drop_weak_curves(&s, loss, error);
     dx_arena_free(&s.scratch);
     return status;
 }
@@ -247,6 +283,7 @@ static dx_tables_plan plan_tables(const dx_trials *t, size_t rows, uint64_t stre
 {
     dx_tables_plan plan = {.depth = rows < FEW_ROWS ? DX_MAX_DEPTH - 1 : DX_MAX_DEPTH,
                            .most_tables = t->compact ? COMPACT_TABLES : MOST_TABLES,
+                           .most_inputs = DX_MAX_INPUTS,
                            .drawn_rows = (size_t)fmin(DRAWN_SHARE * (double)rows + 1,
                                                       MOST_DRAWN_ROWS + (double)rows / 32),
                            .random = dx_random_start(t->seed, stream),
@@ -273,6 +310,7 @@ static void start_tables(dx_trials *t, dx_trial *trial)
     for (size_t row = 0; row < sample->rows; row++)
         trial->logits[row] = DX_HEAD_START * trial->logits[row] + t->table_bias;
     dx_tables_plan plan = plan_tables(t, sample->rows, 0x7ab1e0 + index_of(t, trial));
+    plan.most_inputs = dx_min(plan.most_inputs, t->curve_count);
     dx_logits rows = {sample->rows, sample->target, trial->weight, trial->logits};
     trial->tables =
         dx_tables_start(&plan, rows, t->binned, promise, sample->features, &trial->arena);

@@ -27,12 +27,13 @@ typedef struct dx_trials {
     const dx_sample *sample;
     dx_binned *binned;
     uint64_t seed;
-    bool compact; /* fewer and smaller tables, for firmware */
+    bool independent; /* its rows are not a stream's, whose inputs are already chosen */
+    bool compact;     /* fewer and smaller tables, for firmware */
 
     size_t count;
     dx_trial trials[DX_FOLDS + 1];
     const dx_trial *evidence, *danger; /* the trials that make the model */
-    size_t table_count;
+    size_t curve_count, table_count;
     float table_bias; /* added to the head start, for the share of anomalies that it lacks */
     dx_held_out held; /* the first rows of the sample */
 } dx_trials;
