@@ -111,6 +111,30 @@ static void json_keys_may_come_and_go(void **state)
                     "1@20 1 a nan nan \n2 bad\n3@55 2  nan 1 x\n");
 }
 
+static void restoring_does_not_take_other_json_for_suricatas(void **state)
+{
+    const char *text = "{\"ts\":1,\"host\":\"a\",\"size\":2}\n"
+                       "{\"ts\":2,\"host\":\"a\",\"size\":3,\"timestamp\":0,\"event_type\":"
+                       "\"flow\",\"flow_id\":1}\n"
+                       "{\"ts\":3,\"host\":\"a\",\"size\":4,\"event_type\":\"dns\"}\n";
+    const char *names[] = {"timestamp", "event_type", "flow_id"};
+    dx_live *live = NULL;
+    dx_live_record record;
+    dx_error error;
+    assert_ok(dx_live_new(*state, names, DX_COUNT(names), NULL, &live, &error));
+    size_t records = 0;
+    for (const char *end; (end = strchr(text, '\n')); text = end + 1) {
+        assert_ok(dx_live_push(live, text, (size_t)(end + 1 - text), &error));
+        while (dx_live_next(live, &record, &error) == DX_LIVE_RECORD)
+            records++;
+        json_t *saved = dx_live_save(live);
+        assert_ok(dx_live_restore(live, saved, &error));
+        json_decref(saved);
+    }
+    assert_int_equal(records, 3);
+    dx_live_free(live);
+}
+
 static void rotation_keeps_the_header(void **state)
 {
     collected events = {0};
@@ -241,6 +265,7 @@ int main(void)
         cmocka_unit_test(a_stream_that_starts_mid_line_waits_for_a_header),
         cmocka_unit_test(zeek_logs_rebind_at_each_header),
         cmocka_unit_test(json_keys_may_come_and_go),
+        cmocka_unit_test(restoring_does_not_take_other_json_for_suricatas),
         cmocka_unit_test(rotation_keeps_the_header),
         cmocka_unit_test(a_header_with_no_record_outlives_a_rotation),
         cmocka_unit_test(a_model_trained_on_dates_reads_a_spreadsheets_serial_dates),
