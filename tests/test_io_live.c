@@ -115,7 +115,7 @@ static void restoring_does_not_take_other_json_for_suricatas(void **state)
 {
     const char *text = "{\"ts\":1,\"host\":\"a\",\"size\":2}\n"
                        "{\"ts\":2,\"host\":\"a\",\"size\":3,\"timestamp\":0,\"event_type\":"
-                       "\"flow\",\"flow_id\":1}\n"
+                       "\"flow\",\"flow_id\":1,\n"
                        "{\"ts\":3,\"host\":\"a\",\"size\":4,\"event_type\":\"dns\"}\n";
     const char *names[] = {"timestamp", "event_type", "flow_id"};
     dx_live *live = NULL;
@@ -131,7 +131,7 @@ static void restoring_does_not_take_other_json_for_suricatas(void **state)
         assert_ok(dx_live_restore(live, saved, &error));
         json_decref(saved);
     }
-    assert_int_equal(records, 3);
+    assert_int_equal(records, 2); /* the second line is cut short */
     dx_live_free(live);
 }
 

@@ -63,7 +63,7 @@ bool dx_layout_from_json(dx_layout *layout, json_t *object)
     if (!layout->format || !dx_words_from_json(&layout->defaults, defaults) ||
         !read_columns(layout, names, absent))
         return false;
-    if (known_log) /* keys that came after the head must not make it one */
+    if (known_log) /* the keys of a malformed line must not make it one */
         dx_layout_recognise_log(layout);
     return (layout->names.count > 0 || layout->format->keyed || layout->format->follow) &&
            dialect->spaced <= layout->names.count && dialect->delimiter != '\n' &&
