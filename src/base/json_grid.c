@@ -1,10 +1,10 @@
+#include "base/ascii.h"
 #include "base/json.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-#define EACH_BYTE(value) (0x0101010101010101U * (uint64_t)(value))
 #define LONGEST sizeof " -2147483648"
 
 json_t *dx_json_grid(const float *values, size_t count, float steps)

@@ -1,5 +1,7 @@
 #include "base/number.h"
 
+#include "base/ascii.h"
+
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
@@ -137,7 +139,7 @@ static uint64_t eight_digits(uint64_t value)
 
 static void put_digits(char *out, uint64_t digits)
 {
-    digits += 0x0101010101010101U * '0';
+    digits += EACH_BYTE('0');
     memcpy(out, &digits, sizeof digits);
 }
 

@@ -25,8 +25,7 @@ static bool is_named_label(const dx_reading *reading, const dx_plan *plan, dx_sp
     memcpy(word, text.text, text.size);
     if (!reading->schema)
         return dx_label_is_listed(reading->options, word);
-    for (size_t i = 0; i < text.size; i++)
-        word[i] = dx_lowered(word[i]);
+    dx_lower(word, word, text.size);
     const dx_labelling *labelling = &reading->schema->labelling;
     return dx_words_find(&labelling->normal, word, text.size) != DX_NO_WORD ||
            dx_words_find(&labelling->anomaly, word, text.size) != DX_NO_WORD;

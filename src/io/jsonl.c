@@ -87,7 +87,7 @@ static bool unescape(char **at, char **out)
 /* The next quote, backslash or newline, eight bytes at a time. */
 static inline char *string_stop(char *at)
 {
-    const uint64_t ones = 0x0101010101010101U;
+    const uint64_t ones = EACH_BYTE(1);
     for (;; at += 8) {
         uint64_t word = 0;
         memcpy(&word, at, sizeof word);

@@ -7,12 +7,6 @@
 
 #define NAME_ROOM (DX_LONGEST_NAME + 32) /* with the number that makes it unique */
 
-static void lower(char *to, const char *from, size_t size)
-{
-    for (size_t i = 0; i < size; i++)
-        to[i] = dx_lowered(from[i]);
-}
-
 void dx_layout_clear(dx_layout *layout)
 {
     dx_words_clear(&layout->names);
@@ -45,7 +39,7 @@ dx_status dx_layout_add(dx_layout *layout, dx_span name, dx_declared declared, d
         dx_words_add(names, unique, size) == DX_NO_WORD)
         return dx_no_memory(error);
     layout->declared[index] = declared;
-    lower(unique, unique, size);
+    dx_lower(unique, unique, size);
     uint8_t initial = (uint8_t)unique[0];
     layout->dialect.initials[initial] = true;
     if (initial >= 'a' && initial <= 'z')
@@ -58,7 +52,7 @@ static int32_t find_lowered(const dx_layout *layout, dx_span name)
     char lowered[NAME_ROOM];
     if (name.size > sizeof lowered)
         return DX_NO_WORD;
-    lower(lowered, name.text, name.size);
+    dx_lower(lowered, name.text, name.size);
     return dx_words_find(&layout->lowered, lowered, name.size);
 }
 

@@ -21,7 +21,6 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a word's first byte is its lowest");
 
 #define LANES ((size_t)WIDTH / 8)
-#define EACH_BYTE(value) (0x0101010101010101U * (uint64_t)(value))
 
 typedef uint16_t u16s __attribute__((vector_size(WIDTH)));
 typedef uint32_t u32s __attribute__((vector_size(WIDTH)));

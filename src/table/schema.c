@@ -45,17 +45,6 @@ static bool collect_categories(dx_words *categories, const dx_column *column, si
     return added;
 }
 
-/* Copies `word` in lower case, and returns whether that changed it. */
-static bool lower(const char *word, size_t size, char *lowered)
-{
-    bool changed = false;
-    for (size_t i = 0; i < size; i++) {
-        lowered[i] = dx_lowered(word[i]);
-        changed |= lowered[i] != word[i];
-    }
-    return changed;
-}
-
 /* Two categories that differ only in case, as in Zeek's "history", show that case has a meaning in
  * their column. False means that memory ran out. */
 static bool settle_case(dx_feature *feature)
@@ -66,10 +55,10 @@ static bool settle_case(dx_feature *feature)
     for (size_t code = 0; code < words->count; code++) {
         if (dx_word_size(words, code) > sizeof text)
             return true;
-        capitals = capitals || lower(dx_word(words, code), dx_word_size(words, code), text);
+        capitals = capitals || dx_lower(text, dx_word(words, code), dx_word_size(words, code));
     }
     for (size_t code = 0; capitals && code < words->count; code++) {
-        lower(dx_word(words, code), dx_word_size(words, code), text);
+        dx_lower(text, dx_word(words, code), dx_word_size(words, code));
         int32_t added = dx_words_add(&feature->lowered, text, dx_word_size(words, code));
         if (added != (int32_t)code) {
             dx_words_free(&feature->lowered);
@@ -226,7 +215,7 @@ float dx_feature_code(const dx_feature *feature, const char *word, size_t size)
     int32_t code = dx_words_find(&feature->categories, word, size);
     if (code == DX_NO_WORD && feature->ignores_case && size <= LONGEST_LOWERED) {
         char text[LONGEST_LOWERED];
-        if (lower(word, size, text) || feature->lowered.count > 0)
+        if (dx_lower(text, word, size) || feature->lowered.count > 0)
             code = dx_words_find(feature->lowered.count ? &feature->lowered : &feature->categories,
                                  text, size);
     }

@@ -59,8 +59,7 @@ static dx_status prepare(learning *l, dx_error *error)
 
     l->trials = (dx_trials){training, &l->sample, .seed = seed, .independent = !l->folds,
                             .compact = l->compact};
-    DX_TRY(dx_trials_start(&l->trials, l->folds != NULL, !isnan(l->objective.false_alarms),
-                           &l->arena, error));
+    DX_TRY(dx_trials_start(&l->trials, !isnan(l->objective.false_alarms), &l->arena, error));
     dx_sample_keep_values(&l->sample, dx_trials_danger_rows(&l->trials), &l->values);
     if (!l->values.failed)
         l->trials.binned =

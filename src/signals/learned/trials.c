@@ -87,11 +87,10 @@ static void add_trial(dx_trials *t, size_t first, size_t end, dx_arena *arena)
         (dx_trial){.first = first, .end = end, .weight = weight ? weight : s->weight};
 }
 
-dx_status dx_trials_start(dx_trials *t, bool every_fold, bool exact_rate, dx_arena *arena,
-                          dx_error *error)
+dx_status dx_trials_start(dx_trials *t, bool exact_rate, dx_arena *arena, dx_error *error)
 {
     const dx_sample *s = t->sample;
-    size_t folds = every_fold ? DX_FOLDS : folds_to_hold_out(s, exact_rate);
+    size_t folds = t->independent ? folds_to_hold_out(s, exact_rate) : DX_FOLDS;
     for (size_t fold = 0; fold < folds; fold++)
         if (s->fold_start[fold + 1] > s->fold_start[fold])
             add_trial(t, s->fold_start[fold], s->fold_start[fold + 1], arena);

@@ -39,10 +39,9 @@ typedef struct dx_trials {
 } dx_trials;
 
 /* The caller fills the first group of members (`binned` may wait), and frees the trials whatever
- * happens. Large samples hold out fewer folds, unless `every_fold`. With `exact_rate`, held-out
+ * happens. Large samples of independent rows hold out fewer folds. With `exact_rate`, held-out
  * scores must be distributed just as the model's will be. */
-dx_status dx_trials_start(dx_trials *trials, bool every_fold, bool exact_rate, dx_arena *arena,
-                          dx_error *error);
+dx_status dx_trials_start(dx_trials *trials, bool exact_rate, dx_arena *arena, dx_error *error);
 void dx_trials_free(dx_trials *trials);
 
 /* How many of the sample's first rows danger is learned from and tried on. It needs the values of
